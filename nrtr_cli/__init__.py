@@ -1,0 +1,42 @@
+"""Scene-text recognition with NRTR."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime reads this when it is imported, and otherwise reports usage over the network.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+__version__ = "0.1.0"
+DEFAULT_MODEL = "nrtr-en"
+
+if TYPE_CHECKING:
+    from nrtr_cli.errors import ImageError, NrtrError, UsageError
+    from nrtr_cli.recognition.images import Region
+    from nrtr_cli.recognition.reading import Alternative, Character, Reading
+    from nrtr_cli.recognition.recognizer import Recognizer
+
+__all__ = [
+    "Alternative",
+    "Character",
+    "ImageError",
+    "NrtrError",
+    "Reading",
+    "Recognizer",
+    "Region",
+    "UsageError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that `nrtr --help` does not wait for numpy and ONNX Runtime.
+    if name in __all__:
+        for module in (
+            "errors",
+            "recognition.images",
+            "recognition.reading",
+            "recognition.recognizer",
+        ):
+            if found := getattr(import_module(f"nrtr_cli.{module}"), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,87 @@
+"""Exports the network as two ONNX graphs, and quantizes them to int8."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from nrtr_cli.arrays import Integers, Levels
+from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
+from nrtr_cli.model.network import Nrtr
+from nrtr_cli.model.quantization import quantize
+
+
+class _Encoder(nn.Module):
+    def __init__(self, network: Nrtr) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
+        return tuple(part for part in self.network.encode(crops) if part is not None)
+
+
+class _Decoder(nn.Module):
+    def __init__(self, network: Nrtr) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, memory: Tensor, tokens: Tensor) -> Tensor:
+        return self.network.decode(memory, tokens)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporters log advice that is meant for their own developers."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _trace(
+    module: nn.Module, inputs: dict[str, Tensor], axes: list[dict[int, str]], outputs: list[str]
+) -> onnx.ModelProto:
+    program: Any = torch.onnx.export(
+        module.eval(),
+        tuple(inputs.values()),
+        input_names=list(inputs),
+        output_names=outputs,
+        dynamic_shapes=axes,
+        opset_version=21,
+        verbose=False,
+    )
+    graph: onnx.ModelProto = program.model_proto
+    # The exporter notes each node's source lines, with the paths of the user's machine.
+    body: Any = graph.graph
+    for part in (graph, body, *body.node, *body.value_info, *body.input, *body.output):
+        part.ClearField("metadata_props")
+    return graph
+
+
+def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], folder: Path) -> None:
+    """Writes the int8 graphs; `batches` of crops and their tokens set the activations' ranges."""
+    height = network.config.preprocessing.height
+    crops = torch.zeros(3, height, 5 * height)
+    with torch.no_grad():
+        encoded = network.eval().encode(crops)
+        memories = [network.encode(torch.from_numpy(batch)).memory.numpy() for batch, _ in batches]
+    heads = [name for name, part in encoded._asdict().items() if part is not None]
+    with _quietly():
+        encoder = _trace(_Encoder(network), {"crops": crops}, [{0: "batch", 2: "width"}], heads)
+        quantize(encoder, [{"crops": batch} for batch, _ in batches], folder / ENCODER_FILE)
+        decoder = _trace(
+            _Decoder(network),
+            {"memory": encoded.memory, "tokens": torch.zeros(3, 7, dtype=torch.int64)},
+            [{0: "batch", 1: "columns"}, {0: "batch", 1: "length"}],
+            ["scores"],
+        )
+        feeds = [{"memory": m, "tokens": t} for m, (_, t) in zip(memories, batches, strict=True)]
+        quantize(decoder, feeds, folder / DECODER_FILE)

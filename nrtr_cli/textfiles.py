@@ -1,0 +1,31 @@
+"""Text files as users save them."""
+
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from nrtr_cli.errors import UsageError
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, without a byte-order mark or line ends."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, start=1):
+                if "\0" in line:
+                    raise UsageError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8")
+                yield line.removesuffix("\n")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text ({error.reason}); save it as UTF-8") from error
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+
+
+def tidy(text: str) -> str:
+    """Text as the model writes it: composed accents, and single spaces between words."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def read_entries(path: Path) -> list[str]:
+    """One entry a line, blank lines aside."""
+    return [entry for entry in map(tidy, read_lines(path)) if entry]
