@@ -1,0 +1,104 @@
+"""Turns a free reading into the likeliest texts that the user permits."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.errors import UsageError
+from nrtr_cli.recognition.decoding import check
+from nrtr_cli.recognition.engine import Encoding, Engine
+from nrtr_cli.recognition.lexicon import Lexicon
+from nrtr_cli.recognition.patterns import Pattern, expand_ranges
+from nrtr_cli.recognition.scoring import Checked, Folding, joint_scores
+from nrtr_cli.recognition.search import beam_search
+
+# Texts that the CTC head proposes for both heads to judge, beyond those asked for.
+_RIVALS = 4
+_BEAM_WIDTH = 12
+
+
+class Choice(NamedTuple):
+    text: str
+    checked: Checked
+    log_likelihood: float
+
+
+def _ranked(
+    engine: Engine, encoding: Encoding, texts: dict[str, tuple[int, ...]], folding: Folding
+) -> list[Choice]:
+    crops = np.zeros(len(texts), int)
+    checked = check(engine, encoding, crops, list(texts.values()))
+    scores = joint_scores(encoding, crops, checked, folding).tolist()
+    return sorted(map(Choice, texts, checked, scores), key=lambda choice: -choice.log_likelihood)
+
+
+class PatternConstraint:
+    """Also serves plain beam search, as the pattern that permits everything."""
+
+    def __init__(self, alphabet: Alphabet, allow: str | None, pattern: str | None) -> None:
+        self._alphabet = alphabet
+        self._pattern = Pattern(alphabet, allow, pattern)
+        self._folding = Folding(alphabet, self._pattern.usable)
+
+    def settled(self, free: Checked, confidence: float) -> str | None:
+        """The answer, where the free reading already gives it."""
+        return self._alphabet.decode(free.tokens) if self._pattern.accepts(free.tokens) else None
+
+    def choices(
+        self, engine: Engine, encoding: Encoding, free: Checked, count: int
+    ) -> list[Choice]:
+        found = beam_search(
+            engine,
+            encoding,
+            self._pattern,
+            self._folding,
+            count=count + _RIVALS,
+            width=count + _BEAM_WIDTH,
+            longest=max(len(free.tokens), self._pattern.shortest) + 16,
+        )
+        if self._pattern.accepts(free.tokens):
+            found.append(free.tokens)
+        texts = {self._alphabet.decode(tokens): tokens for tokens in found}
+        return _ranked(engine, encoding, texts, self._folding)[:count]
+
+
+class LexiconConstraint:
+    def __init__(self, alphabet: Alphabet, entries: Iterable[str], folding: Folding) -> None:
+        self._alphabet, self._folding = alphabet, folding
+        self.lexicon = Lexicon(alphabet, entries)
+
+    def settled(self, free: Checked, confidence: float) -> str | None:
+        """The answer, where the free reading is an entry and likelier than all other texts."""
+        key, text = self._folding.tokens(free.tokens), self._alphabet.decode(free.tokens)
+        spellings = self.lexicon.spellings(key, text)
+        return spellings[0] if spellings and confidence > 0.5 else None
+
+    def choices(
+        self, engine: Engine, encoding: Encoding, free: Checked, count: int
+    ) -> list[Choice]:
+        like = self._alphabet.decode(free.tokens)
+        keys = self.lexicon.shortlist(
+            engine, encoding, self._folding, count + _RIVALS, every=count > 1
+        )
+        keys.append(self._folding.tokens(free.tokens))
+        entries = [entry for key in keys for entry in self.lexicon.spellings(key, like)[:1]]
+        texts = {entry: self.lexicon.as_written(entry, like) for entry in entries}
+        return _ranked(engine, encoding, texts, self._folding)[:count]
+
+
+Constraint = PatternConstraint | LexiconConstraint
+
+
+def permitted_entries(entries: list[str], allow: str | None, pattern: str | None) -> list[str]:
+    """The entries of a lexicon that also meet the other constraints."""
+    kept = entries
+    if allow is not None:
+        kept = list(filter(expand_ranges(allow).issuperset, kept))
+    if pattern is not None:
+        kept = list(filter(re.compile(pattern).fullmatch, kept))
+    if entries and not kept:
+        raise UsageError("No entry of the lexicon meets allow and pattern as well")
+    return kept

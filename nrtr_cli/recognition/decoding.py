@@ -1,0 +1,91 @@
+"""Greedy decoding by draft and check, and the choice between the two heads."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from nrtr_cli.alphabet import END, Tokens
+from nrtr_cli.arrays import Floats, Integers
+from nrtr_cli.recognition import ctc
+from nrtr_cli.recognition.engine import Encoding, Engine
+from nrtr_cli.recognition.scoring import Checked, joint_scores
+
+# A text is padded by its own length alone, so that even rounding cannot depend on the batch.
+_LENGTH_STEP = 4
+_MOST_ROWS = 128
+
+
+def _by_length(texts: Sequence[Tokens]) -> Iterator[tuple[int, list[int]]]:
+    groups = defaultdict(list)
+    for index, text in enumerate(texts):
+        groups[(len(text) // _LENGTH_STEP + 1) * _LENGTH_STEP].append(index)
+    for length, members in groups.items():
+        for start in range(0, len(members), _MOST_ROWS):
+            yield length, members[start : start + _MOST_ROWS]
+
+
+def _seen_by_ctc(log_probabilities: Floats, text: Tokens) -> Checked:
+    """Stands in for the decoder on a long line, with each character's own frame."""
+    end = log_probabilities[log_probabilities[:, END].argmax()]
+    return Checked(text, np.vstack([log_probabilities[ctc.align(log_probabilities, text)], end]))
+
+
+def check(
+    engine: Engine, encoding: Encoding, crops: Integers, texts: Sequence[Tokens]
+) -> list[Checked]:
+    """Runs the decoder once over each text, on the crop at the same place in `crops`."""
+    if encoding.memory is None and encoding.ctc is not None:
+        return [
+            _seen_by_ctc(encoding.ctc[crop], text) for crop, text in zip(crops, texts, strict=True)
+        ]
+    checked = {}
+    for length, members in _by_length(texts):
+        tokens = np.array([texts[i] + (END,) * (length - len(texts[i])) for i in members], np.int64)
+        scores = engine.decode(encoding.memory[crops[members]], tokens)
+        for index, row in zip(members, scores, strict=True):
+            checked[index] = Checked(texts[index], row[: len(texts[index]) + 1])
+    return [checked[index] for index in range(len(texts))]
+
+
+def _continuation(draft: Checked, max_length: int) -> Tokens:
+    best = [*draft.log_probabilities.argmax(1).tolist(), END]
+    return tuple(best[: min(best.index(END), max_length)])
+
+
+def greedy(
+    engine: Engine, encoding: Encoding, drafts: Sequence[Checked], max_length: int
+) -> list[Checked]:
+    """Step-by-step greedy decoding in few passes.
+
+    The decoder's choices, given a draft, become the next draft. Each pass settles at least
+    one more token, and a draft that comes back unchanged is the greedy text.
+    """
+    current, unsettled = list(drafts), list(range(len(drafts)))
+    while True:
+        following = {crop: _continuation(current[crop], max_length) for crop in unsettled}
+        unsettled = [crop for crop in unsettled if following[crop] != current[crop].tokens]
+        if not unsettled:
+            return current
+        texts = [following[crop] for crop in unsettled]
+        results = check(engine, encoding, np.array(unsettled), texts)
+        for crop, result in zip(unsettled, results, strict=True):
+            current[crop] = result
+
+
+def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Checked]:
+    """The greedy text of each crop, or its CTC draft where both heads together prefer that."""
+    crops = np.arange(len(encoding.memory if encoding.ctc is None else encoding.ctc))
+    if encoding.ctc is None:
+        empty = check(engine, encoding, crops, [()] * len(crops))
+        return greedy(engine, encoding, empty, max_length)
+    drafts = check(engine, encoding, crops, ctc.best_paths(encoding.ctc))
+    if encoding.memory is None:
+        return drafts
+    texts = greedy(engine, encoding, drafts, max_length)
+    if disputed := [crop for crop in crops if texts[crop].tokens != drafts[crop].tokens]:
+        rivals = [side[crop] for side in (texts, drafts) for crop in disputed]
+        scores = joint_scores(encoding, np.tile(disputed, 2), rivals).reshape(2, -1)
+        for crop in np.array(disputed)[scores[1] > scores[0]]:
+            texts[crop] = drafts[crop]
+    return texts

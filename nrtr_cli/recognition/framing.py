@@ -1,0 +1,75 @@
+"""Finds the part of an image that is worth reading."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nrtr_cli.arrays import Pixels
+from nrtr_cli.errors import ImageError
+from nrtr_cli.recognition.preprocessing import to_grey
+
+LONGEST_ASPECT = 600
+# The short side at which margins are sought, and the one that is kept for reading.
+_SEARCH_SIDE = 640
+_KEPT_SIDE = 96
+# In thicknesses of the text: a margin counts as wide above the first and is cut to the second.
+_WIDE_MARGIN = 0.45
+_KEPT_MARGIN = 0.15
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Frame:
+    grey: Pixels
+    # Left, top, right and bottom of `grey` in the pixels that the user gave.
+    box: tuple[float, float, float, float]
+
+
+def _shrunk(pixels: Pixels, short_side: int) -> Pixels:
+    factor = min(pixels.shape[:2]) // short_side
+    if factor < 2:
+        return pixels
+    # A whole factor takes OpenCV's fast path.
+    return cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+
+
+def _busy_range(strengths: Pixels, threshold: float) -> tuple[int, int]:
+    busy = np.flatnonzero(strengths > threshold)
+    return int(busy[0]) + 1, int(busy[-1])
+
+
+def _content(grey: Pixels) -> tuple[int, int, int, int]:
+    """The box that is left when wide margins without edges are cut."""
+    height, width = grey.shape
+    edges = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, _SQUARE)
+    rows, columns = edges.max(1), edges.max(0)
+    peak = int(rows.max())
+    noise = max(int(rows.min()), int(columns.min()))
+    threshold = max(0.15 * peak, min(0.4 * peak, 2.2 * noise), 2)
+    if peak <= threshold:
+        return 0, 0, width, height
+    (top, bottom), (left, right) = _busy_range(rows, threshold), _busy_range(columns, threshold)
+    # A lone I or 1 is thinner than its line is high.
+    thickness = max(min(bottom - top, right - left), min(bottom - top, 2 * (right - left)), 6)
+    wide, kept = _WIDE_MARGIN * thickness, round(_KEPT_MARGIN * thickness) + 1
+    return (
+        left - kept if left > 2 * wide else 0,
+        top - kept if top > wide else 0,
+        right + kept if width - right > 2 * wide else width,
+        bottom + kept if height - bottom > wide else height,
+    )
+
+
+def frame(pixels: Pixels, scale: float = 1.0) -> Frame:
+    """`scale` is how many of the user's pixels each of these stands for."""
+    height, width = pixels.shape[:2]
+    if max(height, width) > LONGEST_ASPECT * min(height, width):
+        raise ImageError(f"the image is more than {LONGEST_ASPECT} times as long as it is thick")
+    grey = to_grey(_shrunk(pixels, _SEARCH_SIDE))
+    left, top, right, bottom = _content(grey)
+    if max(bottom - top, right - left) > LONGEST_ASPECT * min(bottom - top, right - left):
+        left, top, (bottom, right) = 0, 0, grey.shape
+    scale *= width / grey.shape[1]
+    content = np.ascontiguousarray(_shrunk(grey[top:bottom, left:right], _KEPT_SIDE))
+    return Frame(content, (left * scale, top * scale, right * scale, bottom * scale))

@@ -1,0 +1,37 @@
+"""The int8 graphs as an engine."""
+
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+
+from nrtr_cli.arrays import Floats, Integers, Levels
+from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
+from nrtr_cli.errors import UsageError
+from nrtr_cli.recognition.engine import Encoding
+
+
+def _session(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    # Callers run a batch on each core, which beats splitting one batch over the cores.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base class
+        raise UsageError(f"Cannot load {path}: {error}") from error
+
+
+class OnnxEngine:
+    def __init__(self, folder: Path) -> None:
+        self._encoder = _session(folder / ENCODER_FILE)
+        self._decoder = _session(folder / DECODER_FILE)
+        self._outputs = [output.name for output in self._encoder.get_outputs()]
+
+    def encode(self, crops: Levels) -> Encoding:
+        parts = dict(zip(self._outputs, self._encoder.run(None, {"crops": crops}), strict=True))
+        return Encoding(parts["memory"], parts.get("ctc"), parts.get("layout"))
+
+    def decode(self, memory: Floats, tokens: Integers) -> Floats:
+        scores: Floats = self._decoder.run(None, {"memory": memory, "tokens": tokens})[0]
+        return scores

@@ -1,0 +1,56 @@
+"""From decoded pixels to the network's input, for training and recognition alike."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from nrtr_cli.arrays import Levels, Pixels
+from nrtr_cli.config import Preprocessing
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+# In grey levels; keeps the noise of a blank crop from being stretched into shapes.
+_CONTRAST_FLOOR = 2.0
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    """Projects colour on its principal axis, which keeps ink that differs in hue alone."""
+    if pixels.ndim == 2:
+        return pixels
+    step = 1 + int(math.sqrt(pixels.size / 6000))
+    colours = pixels[::step, ::step].reshape(-1, 3).astype(np.float32)
+    axis = cv2.PCACompute(colours, np.empty(0), maxComponents=1)[1][0].tolist()
+    sign = math.copysign(1, sum(a * weight for a, weight in zip(axis, _LUMA, strict=True)))
+    weights = [sign * a / sum(map(abs, axis)) for a in axis]
+    offset = -255 * sum(weight for weight in weights if weight < 0)
+    return cv2.transform(pixels, np.array([[*weights, offset]]))
+
+
+def ideal_width(shape: Sequence[int], settings: Preprocessing) -> float:
+    return settings.height * (settings.stretch * shape[1] / shape[0] + settings.slack)
+
+
+def resize(grey: Pixels, width: int, height: int) -> Pixels:
+    rows, columns = grey.shape
+    # OpenCV averages over areas only when neither side grows.
+    shrunk = min(columns, width), min(rows, height)
+    if shrunk != (columns, rows):
+        grey = cv2.resize(grey, shrunk, interpolation=cv2.INTER_AREA)
+    return cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def fit(grey: Pixels, settings: Preprocessing) -> Pixels:
+    """Resizes to one of a few widths, so that batches need no padding."""
+    ideal = ideal_width(grey.shape, settings)
+    width = min(settings.widths, key=lambda candidate: max(candidate / ideal, ideal / candidate))
+    return resize(grey, width, settings.height)
+
+
+def standardize(crops: Sequence[Pixels]) -> Levels:
+    """Stacks crops of one width, each scaled to mean 0 and deviation 1."""
+    batch = np.stack(crops).astype(np.float32)
+    moments = np.array([cv2.meanStdDev(crop) for crop in crops], np.float32)
+    batch -= moments[:, 0]
+    batch /= moments[:, 1] + _CONTRAST_FLOOR
+    return batch

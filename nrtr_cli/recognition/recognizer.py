@@ -1,0 +1,201 @@
+"""The Python interface, which the commands use too."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nrtr_cli import DEFAULT_MODEL
+from nrtr_cli.arrays import Pixels
+from nrtr_cli.checkpoints.folder import read_config
+from nrtr_cli.checkpoints.registry import locate_model
+from nrtr_cli.config import Layout
+from nrtr_cli.cores import usable_cores
+from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.recognition.constraints import (
+    Constraint,
+    LexiconConstraint,
+    PatternConstraint,
+    permitted_entries,
+)
+from nrtr_cli.recognition.details import characters_of
+from nrtr_cli.recognition.engine import Engine
+from nrtr_cli.recognition.framing import Frame, frame
+from nrtr_cli.recognition.images import ImageSource, Region, cut_region, load_scaled
+from nrtr_cli.recognition.onnx_engine import OnnxEngine
+from nrtr_cli.recognition.parallel import map_chunks
+from nrtr_cli.recognition.reader import Attempt, Reader
+from nrtr_cli.recognition.reading import Alternative, Reading
+from nrtr_cli.textfiles import read_entries, tidy
+
+MOST_ALTERNATIVES = 50
+SEVERAL_LINES = "several lines of text; crop one line at a time with a text detector"
+WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text detector first"
+_BATCH_SIZES = {"cpu": 32, "cuda": 512}
+# Enough crops for each of the common widths to fill a batch.
+_BATCHES_PER_CHUNK = 5
+# An image this large on its short side, with no clear reading, is taken for a whole picture.
+_PICTURE_SIDE = 200
+
+Input = ImageSource | Region
+
+
+class Job(NamedTuple):
+    image: Input
+    constraint: Constraint | None
+
+
+class _Framer:
+    """Keeps the last image, since a detector lists the regions of one image together."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._loaded: tuple[Pixels, float]
+
+    def __call__(self, image: Input) -> Frame | ImageError:
+        region = image if isinstance(image, Region) else Region(image)
+        whole = region.box is None and region.quad is None
+        named = isinstance(region.image, str | os.PathLike)
+        key = region.image if named else id(region.image), region.page, whole
+        try:
+            if key != self._key:
+                self._loaded, self._key = load_scaled(region.image, region.page, whole), key
+            pixels, scale = self._loaded
+            return frame(cut_region(pixels, region), scale)
+        except ImageError as error:
+            return error
+
+
+class Recognizer:
+    """Reads the text in cropped images. It can be shared between threads, and pickled.
+
+    `model` is a registered name, a model folder or OWNER/REPO on the Hugging Face Hub.
+    `allow`, `pattern` and `lexicon` (a file, or the entries) limit the texts it returns.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        device: str = "cpu",
+        batch_size: int | None = None,
+        threads: int | None = None,
+        allow: str | None = None,
+        pattern: str | None = None,
+        lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
+        top_k: int = 1,
+        details: bool = False,
+    ) -> None:
+        if device not in _BATCH_SIZES:
+            raise UsageError(f"The device must be cpu or cuda, not {device!r}")
+        if not 1 <= top_k <= MOST_ALTERNATIVES:
+            raise UsageError(f"top_k must be from 1 to {MOST_ALTERNATIVES}")
+        if any(count is not None and count < 1 for count in (batch_size, threads)):
+            raise UsageError("batch_size and threads must be at least 1")
+        if isinstance(lexicon, str | os.PathLike):
+            lexicon = read_entries(Path(lexicon))
+        elif lexicon is not None:
+            lexicon = [entry for entry in map(tidy, lexicon) if entry]
+        self._settings: dict[str, Any] = {
+            "model": model
+            if isinstance(model, str) and not os.path.isdir(model)
+            else Path(model).absolute(),
+            "device": device,
+            "batch_size": batch_size,
+            "threads": threads,
+            "allow": allow,
+            "pattern": pattern,
+            "lexicon": lexicon,
+            "top_k": top_k,
+            "details": details,
+        }
+        self._threads, self._top_k, self._details = threads or usable_cores(), top_k, details
+        self._batch_size = batch_size or _BATCH_SIZES[device]
+        folder = locate_model(model)
+        self.config = read_config(folder)
+        self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size)
+
+        self._constraint: Constraint | None = None
+        self.entries_outside_alphabet: list[str] = []
+        if allow is not None or pattern is not None or top_k > 1:
+            self._constraint = PatternConstraint(self.reader.alphabet, allow, pattern)
+        if lexicon is not None:
+            self._constraint = self.limit_to(permitted_entries(lexicon, allow, pattern))
+            self.entries_outside_alphabet = self._constraint.lexicon.outside_alphabet
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self._settings), ()
+
+    def read(self, image: Input) -> Reading:
+        """Reads a path, encoded bytes, a PIL image, an RGB or grey array, or a Region."""
+        (result,) = self.read_many([image])
+        if isinstance(result, ImageError):
+            raise result
+        return result
+
+    def read_many(self, images: Iterable[Input]) -> Iterator[Reading | ImageError]:
+        """One result for each image, in order; an unreadable image gives its error."""
+        if isinstance(images, str | bytes):
+            raise TypeError("read_many takes several images; for one, call read")
+        return self.run(Job(image, self._constraint) for image in images)
+
+    def limit_to(self, entries: Iterable[str]) -> LexiconConstraint:
+        """A lexicon for one Job, as benchmarks have one for each crop."""
+        return LexiconConstraint(self.reader.alphabet, entries, self.reader.folding)
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[Reading | ImageError]:
+        size = _BATCHES_PER_CHUNK * self._batch_size
+        return map_chunks(self._run_chunk, jobs, size, self._threads)
+
+    def _run_chunk(self, jobs: Iterable[Job]) -> list[Reading | ImageError]:
+        framer = _Framer()
+        framed = [(framer(job.image), job.constraint) for job in jobs]
+        attempts = iter(self.reader.read([one.grey for one, _ in framed if isinstance(one, Frame)]))
+        return [
+            self._reading(one, next(attempts), constraint) if isinstance(one, Frame) else one
+            for one, constraint in framed
+        ]
+
+    def _reading(self, frame: Frame, attempt: Attempt, constraint: Constraint | None) -> Reading:
+        text, checked, confidence = attempt.text, attempt.checked, attempt.confidence
+        alternatives = characters = None
+        if constraint is not None:
+            settled = constraint.settled(checked, confidence) if self._top_k == 1 else None
+            if settled is None or (self._details and settled != text):
+                choices = constraint.choices(
+                    self.reader.engine, attempt.encoding, checked, self._top_k
+                )
+                text, checked, _ = choices[0]
+                confidence = self.reader.confidence_of(attempt, checked)
+                if self._top_k > 1:
+                    alternatives = tuple(
+                        Alternative(one.text, float(f"{math.exp(one.log_likelihood):.4g}"))
+                        for one in choices
+                    )
+            else:
+                text = settled
+        if self._details:
+            characters = characters_of(text, checked, attempt.encoding, frame, attempt.angle)
+        warning = _warning(frame, attempt)
+        confidence = 0.0 if warning == WHOLE_PICTURE and not text else round(confidence, 4)
+        return Reading(text, confidence, attempt.angle, warning, characters, alternatives)
+
+
+def _warning(frame: Frame, attempt: Attempt) -> str | None:
+    if attempt.layout[Layout.PARAGRAPH] > 0.5:
+        return SEVERAL_LINES
+    left, top, right, bottom = frame.box
+    unread = not attempt.text or attempt.confidence < 0.3
+    if unread and min(right - left, bottom - top) >= _PICTURE_SIDE and frame.grey.std() > 10:
+        return WHOLE_PICTURE
+    return None
+
+
+def _open_engine(folder: Path, device: str) -> Engine:
+    if device == "cpu":
+        return OnnxEngine(folder)
+    from nrtr_cli.model.engine import open_cuda_engine  # imports torch
+
+    return open_cuda_engine(folder)

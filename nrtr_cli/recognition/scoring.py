@@ -1,0 +1,88 @@
+"""How likely a text is under each head."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nrtr_cli.alphabet import END, Alphabet, Tokens
+from nrtr_cli.arrays import Floats, Integers
+from nrtr_cli.recognition import ctc
+from nrtr_cli.recognition.engine import Encoding
+
+
+class Checked(NamedTuple):
+    """A text with the decoder's view of it."""
+
+    tokens: Tokens
+    log_probabilities: Floats  # position, class; the last position is the text's end
+
+
+class Folding:
+    """Hands the probability of unwanted classes to wanted ones.
+
+    An unwanted letter counts for its other case, and an unwanted mark counts as nothing.
+    """
+
+    def __init__(self, alphabet: Alphabet, wanted: NDArray[np.bool_]) -> None:
+        pairs = alphabet.token_of.items()
+        other_case = np.array([END, *(alphabet.token_of.get(c.swapcase(), t) for c, t in pairs)])
+        self._letters = np.flatnonzero(~wanted & wanted[other_case])
+        self._marks = np.flatnonzero(~wanted & alphabet.is_mark)
+        self.target = np.arange(alphabet.classes)
+        self.target[self._letters] = other_case[self._letters]
+        self.target[self._marks] = END
+
+    @classmethod
+    def to_letters_and_digits(cls, alphabet: Alphabet) -> "Folding":
+        is_lower = alphabet.lower_case == np.arange(alphabet.classes)
+        return cls(alphabet, is_lower & ~alphabet.is_mark)
+
+    def probabilities(self, probabilities: Floats) -> Floats:
+        merged = probabilities.copy()
+        merged[..., self.target[self._letters]] += probabilities[..., self._letters]
+        merged[..., END] += probabilities[..., self._marks].sum(-1)
+        return merged
+
+    def tokens(self, tokens: Tokens) -> Tokens:
+        return tuple(token for token in self.target.take(tokens).tolist() if token != END)
+
+
+class TokenScores(NamedTuple):
+    """Every position of several texts, end to end."""
+
+    tokens: Integers
+    log_probabilities: Floats
+    starts: Integers
+
+
+def decoder_scores(texts: Sequence[Checked], folding: Folding | None = None) -> TokenScores:
+    rows = np.concatenate([text.log_probabilities for text in texts])
+    tokens = np.array([token for text in texts for token in (*text.tokens, END)])
+    starts = np.cumsum([0, *(len(text.tokens) + 1 for text in texts[:-1])])
+    positions = np.arange(len(tokens))
+    if folding is None:
+        return TokenScores(tokens, rows[positions, tokens], starts)
+    merged = folding.probabilities(np.exp(rows))[positions, folding.target[tokens]]
+    return TokenScores(tokens, np.log(merged.clip(1e-30, 1)), starts)
+
+
+def ctc_scores(
+    frames: Floats, crops: Integers, texts: Sequence[Checked], folding: Folding | None = None
+) -> Floats:
+    if folding is None:
+        return ctc.log_likelihoods(frames, crops, [text.tokens for text in texts])
+    folded = [folding.tokens(text.tokens) for text in texts]
+    return ctc.log_likelihoods(folding.probabilities(frames), crops, folded)
+
+
+def joint_scores(
+    encoding: Encoding, crops: Integers, texts: Sequence[Checked], folding: Folding | None = None
+) -> Floats:
+    """The mean, over the model's heads, of each text's log-likelihood."""
+    _, per_token, starts = decoder_scores(texts, folding)
+    scores: Floats = np.add.reduceat(per_token, starts, dtype=np.float64)
+    if encoding.frames is None:
+        return scores
+    return (scores + ctc_scores(encoding.frames, crops, texts, folding)) / 2
