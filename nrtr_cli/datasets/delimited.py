@@ -1,0 +1,129 @@
+"""Label files with one crop a line: gt.txt, PaddleOCR, ICDAR, MMOCR, Synth90k and CSV."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
+from nrtr_cli.datasets.dataset import Row
+from nrtr_cli.errors import UsageError
+from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+from nrtr_cli.textfiles import read_lines
+
+_SUFFIX = rf"\.(?i:{'|'.join(suffix[1:] for suffix in sorted(IMAGE_SUFFIXES))})"
+_NAME_THEN_SEPARATOR = re.compile(rf"""{_SUFFIX}["\]]*(?: *([\t,;|])|( )|$)""")
+_SYNTH90K = re.compile(r"(?P<name>\S*\d+_(?P<text>[^_/\s]+)_(\d+)\.jpg) \3")
+_ICDAR = re.compile(r'(?P<name>[^,"]+), "(?P<text>.*)"')
+_SPACED = re.compile(rf"(?P<name>.+?{_SUFFIX})[ \t](?P<text>.*)")
+_TABBED = re.compile(r"(?P<name>[^\t]+)\t(?P<text>[^\t]*)\t*")
+# Titles and a header may stand above the first crop.
+_MOST_LEADING_LINES = 20
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(' \t,;"\xa0')
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "))
+
+
+def _is_header(line: str, separator: str) -> bool:
+    cells = _cells(line, separator)
+    return all(find_column(cells, wanted) for wanted in (IMAGE_COLUMNS, LABEL_COLUMNS))
+
+
+def read_delimited(path: Path) -> Iterator[Row]:
+    filled = (pair for pair in enumerate(read_lines(path)) if not _is_blank(pair[1]))
+    leading = list(islice(filled, _MOST_LEADING_LINES))
+    for index, (start, line) in enumerate(leading):
+        for separator in "\t,;|":
+            if _is_header(line, separator):
+                header = _cells(line, separator)
+                following = leading[index + 1][1] if index + 1 < len(leading) else ""
+                plain = _TABBED if path.suffix != ".csv" and separator == "\t" else _ICDAR
+                if plain.fullmatch(following) and following[0] != '"' and _name_first(header):
+                    return _read_layout(path, start + 1, following)
+                return _read_table(path, start + 1, separator, header)
+        if _NAME_THEN_SEPARATOR.search(line):
+            return _read_layout(path, start, line)
+    if leading and "\t" in leading[0][1]:
+        return _read_layout(path, *leading[0])
+    if leading:
+        raise UsageError(f"{path}, line {leading[0][0] + 1}: expected an image name and a label")
+    return iter(())
+
+
+def _name_first(header: list[str]) -> bool:
+    return len(header) == 2 and find_column(header[:1], IMAGE_COLUMNS) is not None
+
+
+def _read_layout(path: Path, start: int, first: str) -> Iterator[Row]:
+    """The first crop's line decides how all are read."""
+    if _SYNTH90K.fullmatch(first.strip()):
+        return _read_matches(path, start, _SYNTH90K, "a Synth90k name and its number")
+    if _ICDAR.fullmatch(first.strip()):
+        return _read_matches(path, start, _ICDAR, 'name, "label"', _unescape)
+    found = _NAME_THEN_SEPARATOR.search(first)
+    separator = (found[1] or found[2]) if found else "\t"
+    if separator is None:
+        raise UsageError(
+            f"{path}, line {start + 1}: no label after the image name; for another order of"
+            " columns, add a header with file_name and text"
+        )
+    if separator == " ":
+        return _read_matches(path, start, _SPACED, "an image name, a space and a label")
+    if separator == "\t" and path.suffix != ".csv" and first[0] != '"':
+        return _read_matches(path, start, _TABBED, "an image name, one tab and a label")
+    return _read_table(path, start, separator, ["file_name", "text"])
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", text)
+
+
+def _read_matches(
+    path: Path,
+    start: int,
+    layout: re.Pattern[str],
+    expected: str,
+    clean: Callable[[str], str] = str,
+) -> Iterator[Row]:
+    for number, line in enumerate(islice(read_lines(path), start, None), start + 1):
+        match = layout.fullmatch(line.strip()) or layout.fullmatch(line)
+        if _is_blank(line):
+            continue
+        if not match:
+            raise UsageError(f"{path}, line {number}: expected {expected}, not {line[:80]!r}")
+        names = [match["name"].strip()]
+        if names[0].startswith('["'):
+            # PaddleOCR lists several images of one label.
+            try:
+                names = list(map(str, json.loads(names[0])))
+            except json.JSONDecodeError as error:
+                raise UsageError(f"{path}, line {number}: a broken list of images") from error
+        for name in names:
+            yield Row(name, clean(match["text"]))
+
+
+def _read_table(path: Path, start: int, separator: str, header: list[str]) -> Iterator[Row]:
+    while not header[-1].strip():
+        header.pop()
+    name, text = (header.index(str(find_column(header, w))) for w in (IMAGE_COLUMNS, LABEL_COLUMNS))
+    lines = (line + "\n" for line in islice(read_lines(path), start, None))
+    table = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in table:
+            if not any(map(str.strip, cells)) or cells[: len(header)] == header:
+                continue
+            if len(cells) <= max(name, text) or any(map(str.strip, cells[len(header) :])):
+                raise csv.Error(
+                    f"{len(cells)} cells where {len(header)} are expected; put quotes around a"
+                    f" label that has a {separator!r}, and name further columns in a header"
+                )
+            yield Row(cells[name].strip(), cells[text])
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {start + table.line_num}: {error}") from error
