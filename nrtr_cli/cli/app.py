@@ -1,0 +1,67 @@
+"""The `nrtr` command. Subcommands import their libraries when they run, so that it starts fast."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from nrtr_cli import __version__
+from nrtr_cli.cli.download import download
+from nrtr_cli.cli.evaluate import evaluate
+from nrtr_cli.cli.export import export
+from nrtr_cli.cli.recognize import recognize
+from nrtr_cli.cli.synth import synth
+from nrtr_cli.cli.terminal import tell
+from nrtr_cli.cli.train import train
+from nrtr_cli.errors import NrtrError, UsageError
+
+_CLOSED_PIPE = 141
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"nrtr {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Read the text in cropped images of words and lines."""
+
+
+def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(_CLOSED_PIPE) from None
+        except (NrtrError, OSError) as error:
+            tell(f"Error: {error}")
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+
+    return run
+
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "recognize": recognize,
+    "eval": evaluate,
+    "train": train,
+    "download": download,
+    "synth": synth,
+    "export": export,
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_with_plain_errors(_command))

@@ -1,0 +1,115 @@
+"""What `recognize` reads: files, folders, standard input, and lists of files or regions."""
+
+import codecs
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple, cast
+
+from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.recognition.images import IMAGE_SUFFIXES, Region
+
+STDIN = "-"
+_BLOCK_BYTES = 1 << 20
+
+
+class Item(NamedTuple):
+    fields: dict[str, Any]  # the start of its output row
+    image: Region | ImageError
+
+
+def _natural_key(name: str) -> str:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name.casefold()) + "\0" + name
+
+
+def _walk(folder: str, ancestors: tuple[str, ...] = ()) -> Iterator[Item]:
+    if (real := os.path.realpath(folder)) in ancestors:
+        return
+    try:
+        with os.scandir(folder) as entries:
+            # One string for each entry keeps a folder of a million files small.
+            keys = sorted(
+                _natural_key(entry.name) + "/" * entry.is_dir()
+                for entry in entries
+                if not entry.name.startswith(".")
+                and (entry.is_dir() or os.path.splitext(entry.name)[1].lower() in IMAGE_SUFFIXES)
+            )
+    except OSError as error:
+        yield Item({"file": folder}, ImageError(str(error.strerror).lower()))
+        return
+    for key in keys:
+        path = os.path.join(folder, key.partition("\0")[2].removesuffix("/"))
+        yield from _walk(path, (*ancestors, real)) if key[-1] == "/" else [_file(path)]
+
+
+def _file(path: str) -> Item:
+    return Item({"file": path}, Region(path))
+
+
+def _expand(path: str) -> Iterator[Item]:
+    if not os.path.isdir(path):
+        yield _file(path)
+        return
+    items = _walk(path)
+    yield next(items, Item({"file": path}, ImageError("the folder has no image files")))
+    yield from items
+
+
+def from_paths(paths: Sequence[str]) -> Iterator[Item]:
+    for path in paths:
+        if path == STDIN:
+            yield Item({"file": path}, Region(sys.stdin.buffer.read()))
+        else:
+            yield from _expand(path)
+
+
+def count_paths(paths: Sequence[str]) -> int:
+    return sum(1 if path == STDIN else sum(1 for _ in _expand(path)) for path in paths)
+
+
+def _json_item(line: str) -> Item:
+    try:
+        fields = json.loads(line, parse_constant=lambda _: None)
+    except (ValueError, RecursionError) as error:
+        return Item({"file": line}, ImageError(f"the row is not valid JSON: {error}"))
+    match fields:
+        case {"box": [*_], "quad": [*_]}:
+            problem = "the row has both a box and a quad"
+        case {"page": page} if not isinstance(page, int | None):
+            problem = "the row's page must be a whole number"
+        case {"file": str(path)}:
+            return Item(fields, Region(path, *map(fields.get, ("box", "quad", "page"))))
+        case _:
+            problem = 'the row has no "file"'
+    return Item({"file": None} | fields, ImageError(problem))
+
+
+def _listed(entries: Iterable[bytes], separator: bytes) -> Iterator[Item]:
+    for entry in entries:
+        if separator == b"\n":
+            entry = entry.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
+            if b"\0" in entry:
+                raise UsageError("The list of files has NUL bytes: add -0, or save it as UTF-8")
+        line = os.fsdecode(entry)
+        if re.match(r'\s*\{\s*"', line):
+            yield _json_item(line)
+        elif line.strip():
+            yield from _expand(line)
+
+
+def from_list(name: str, separator: bytes) -> Iterator[Iterator[Item]]:
+    """Blocks of whatever has arrived, so that a writer who waits gets an answer."""
+    try:
+        source = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise UsageError(f"{name}: {error.strerror}") from error
+    with source as stream:
+        rest = b""
+        while block := cast(io.BufferedReader, stream).read1(_BLOCK_BYTES):
+            *entries, rest = (rest + block).split(separator)
+            yield _listed(entries, separator)
+        yield _listed([rest], separator)

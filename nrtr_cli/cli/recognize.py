@@ -1,0 +1,108 @@
+"""`nrtr recognize`."""
+
+import sys
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from nrtr_cli import DEFAULT_MODEL
+from nrtr_cli.cli import options
+from nrtr_cli.cli.terminal import progress_bar, tell
+from nrtr_cli.cli.writers import Format, open_writer
+from nrtr_cli.errors import UsageError
+
+_LONG_JOB = 500
+_OUTPUT, _LIMITS = "Output", "Permitted text"
+
+
+def recognize(
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="PATH...", help="Images, folders of images, or - for standard input."),
+    ] = None,
+    files_from: Annotated[
+        str | None,
+        Option(metavar="FILE|-", help="A list of paths, or of JSON rows with a box or a quad."),
+    ] = None,
+    null: Annotated[bool, Option("--null", "-0", help="The list is separated by NUL.")] = False,
+    model: options.ModelOption = DEFAULT_MODEL,
+    device: options.DeviceOption = options.Device.AUTO,
+    batch_size: options.BatchSizeOption = None,
+    output_format: Annotated[
+        Format | None,
+        Option(
+            "--format", "-f", help="A terminal gets table, a pipe jsonl.", rich_help_panel=_OUTPUT
+        ),
+    ] = None,
+    json: Annotated[
+        bool, Option("--json", help="Short for --format jsonl.", rich_help_panel=_OUTPUT)
+    ] = False,
+    min_confidence: Annotated[
+        float | None,
+        Option(min=0, max=1, help="Mark rows below this as doubtful.", rich_help_panel=_OUTPUT),
+    ] = None,
+    details: Annotated[
+        bool,
+        Option(
+            "--details", help="Add each character's confidence and span.", rich_help_panel=_OUTPUT
+        ),
+    ] = False,
+    top_k: Annotated[
+        int, Option(min=1, max=50, help="List this many likeliest texts.", rich_help_panel=_OUTPUT)
+    ] = 1,
+    allow: Annotated[
+        str | None, Option(help="Characters and ranges, such as 0-9A-F.", rich_help_panel=_LIMITS)
+    ] = None,
+    pattern: Annotated[
+        str | None, Option(help="A regular expression for the whole text.", rich_help_panel=_LIMITS)
+    ] = None,
+    lexicon: Annotated[
+        Path | None, Option(help="A file of texts, one a line.", rich_help_panel=_LIMITS)
+    ] = None,
+) -> None:
+    """Read the text in crops of one word or line."""
+    if not paths and files_from is None:
+        raise UsageError("Name images or folders to read, or give --files-from")
+    if [*(paths or []), files_from].count("-") > 1:
+        raise UsageError("Standard input can be named only once")
+    if json and output_format not in (None, Format.JSONL):
+        raise UsageError("Give --json or --format, not both")
+    options.limit_library_threads()
+    from nrtr_cli.cli import inputs
+    from nrtr_cli.cli.rows import rows_of
+    from nrtr_cli.recognition.recognizer import Recognizer
+
+    count = cache(lambda: inputs.count_paths(paths or []))
+    recognizer = Recognizer(
+        model,
+        device=options.reading_device(device, count),
+        batch_size=batch_size,
+        allow=allow,
+        pattern=pattern,
+        lexicon=lexicon,
+        top_k=top_k,
+        details=details,
+    )
+    if outside := recognizer.entries_outside_alphabet:
+        tell(
+            f"Left out {len(outside):,} of the lexicon's entries, which the model's alphabet"
+            f" cannot spell: {', '.join(outside[:5])}{', ...' * (len(outside) > 5)}"
+        )
+    listed = () if files_from is None else inputs.from_list(files_from, b"\0" if null else b"\n")
+    usual = Format.TABLE if sys.stdout.isatty() and not json else Format.JSONL
+    writer, failed = open_writer(output_format or usual), False
+    total = count() if sys.stderr.isatty() and files_from is None else None
+    is_long = files_from not in (None, inputs.STDIN) or (total or 0) >= _LONG_JOB
+    with progress_bar("Reading", total, is_long) as advance:
+        for block in chain([inputs.from_paths(paths or [])], listed):
+            for row in rows_of(recognizer, block, min_confidence):
+                failed |= "error" in row
+                writer.write(row)
+                advance()
+            writer.flush()
+    writer.close()
+    if failed:
+        raise Exit(1)

@@ -1,0 +1,53 @@
+"""The model card that training writes."""
+
+from pathlib import Path
+
+from nrtr_cli.evaluation.metrics import Scores
+from nrtr_cli.training.state import Run
+
+_CARD = """\
+---
+library_name: nrtr
+pipeline_tag: image-to-text
+tags: [ocr, scene-text-recognition, onnx]
+---
+
+# {name}
+
+An [NRTR](https://arxiv.org/abs/1806.00926) text recognizer for crops of one word or line.
+
+    nrtr recognize --model {name} crops/*.png
+
+## Training
+
+{origin}
+
+## Validation
+
+| Set | Crops | Word accuracy | Character error rate |
+|---|---|---|---|
+{rows}
+
+## Alphabet
+
+    {alphabet}
+"""
+
+
+def model_card(name: str, run: Run, scores: dict[str, Scores], kept_original: bool) -> str:
+    """Names files without their folders, since the card is meant to be published."""
+    recipe, progress = run.recipe, run.progress
+    start = Path(recipe.start_from).name if recipe.start_from else None
+    data = [f"`{Path(one.path).name}`" for one in recipe.data]
+    data += ["synthetic crops"] * bool(recipe.synthetic_weight)
+    origin = (
+        f"Trained from {f'`{start}`' if start else 'random weights'} for {progress.step:,} steps"
+        f" ({progress.crops:,} crops, {progress.seconds / 60:.1f} minutes) on {', '.join(data)}."
+    )
+    if kept_original:
+        origin = f"These are the weights of `{start}`: further training did not improve on them."
+    rows = "\n".join(
+        f"| {set_name} | {s.count:,} | {s.accuracy:.1f}% | {s.character_error_rate:.1f}% |"
+        for set_name, s in scores.items()
+    )
+    return _CARD.format(name=name, origin=origin, rows=rows, alphabet=run.config.alphabet)

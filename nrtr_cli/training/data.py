@@ -1,0 +1,60 @@
+"""Opens a recipe's labelled data and holds some of it out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nrtr_cli.datasets.dataset import Dataset
+from nrtr_cli.datasets.formats import open_dataset
+from nrtr_cli.errors import UsageError
+from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.training.recipe import LabelledData, Recipe, ValidationData
+
+_HELD_OUT_SHARE = 0.15
+_MOST_HELD_OUT = 1000
+MOST_VALIDATED = 5000
+
+
+@dataclass(frozen=True)
+class Source:
+    settings: LabelledData
+    samples: Dataset
+
+
+@dataclass(frozen=True)
+class Data:
+    sources: list[Source]
+    # Each set's name, protocol and crops.
+    held_out: list[tuple[str, Protocol, Dataset]]
+
+    def characters(self) -> set[str]:
+        return {character for source in self.sources for character in source.samples.characters}
+
+
+def _open(settings: LabelledData | ValidationData) -> Dataset:
+    return open_dataset(Path(settings.path), Path(r) if (r := settings.image_root) else None)
+
+
+def _split(samples: Dataset, count: int) -> tuple[Dataset, Dataset]:
+    # The same split at every start, or a resumed run would train on its validation crops.
+    order = np.random.default_rng(0).permutation(len(samples))
+    return samples.subset(order[:count]), samples.subset(order[count:])
+
+
+def open_data(recipe: Recipe) -> Data:
+    data = Data([], [])
+    for given in recipe.validation:
+        samples, _ = _split(_open(given), MOST_VALIDATED)
+        data.held_out.append((Path(given.path).name, given.protocol, samples))
+    for settings in recipe.data:
+        samples = _open(settings)
+        if not recipe.validation:
+            if len(samples) < 2:
+                raise UsageError(f"{settings.path} has too few crops to hold some out; add --val")
+            count = min(_MOST_HELD_OUT, max(1, round(_HELD_OUT_SHARE * len(samples))))
+            held, samples = _split(samples, count)
+            protocol = Protocol.STANDARD if settings.loose_labels else Protocol.EXACT
+            data.held_out.append((f"{Path(settings.path).name}, held out", protocol, held))
+        data.sources.append(Source(settings, samples))
+    return data

@@ -1,0 +1,94 @@
+"""An endless stream of batches, mixed by weight from synthetic and labelled crops."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import cv2
+import numpy as np
+from torch.utils.data import IterableDataset, get_worker_info
+
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.config import ModelConfig
+from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.recognition.images import load_image
+from nrtr_cli.recognition.preprocessing import fit
+from nrtr_cli.synthesis.synthesizer import Synthesizer
+from nrtr_cli.training.augmentation import augment
+from nrtr_cli.training.batches import Batch, Example
+from nrtr_cli.training.data import Source
+from nrtr_cli.training.recipe import Recipe
+
+# Why each sample could not be used, by its name.
+Skipped = dict[str, str]
+
+
+class Feed(IterableDataset[tuple[Batch, Skipped]]):
+    """Each batch has one width and about the same number of pixels."""
+
+    def __init__(
+        self, recipe: Recipe, config: ModelConfig, sources: Sequence[Source], seed: str
+    ) -> None:
+        self._recipe, self._config, self._sources, self._seed = recipe, config, sources, seed
+        self._alphabet = Alphabet(config.alphabet)
+        self.synthesizer = Synthesizer(self._alphabet, recipe.synthesis)
+        self._skipped: Skipped = {}
+
+    def __iter__(self) -> Iterator[tuple[Batch, Skipped]]:
+        cv2.setNumThreads(1)
+        worker = get_worker_info()
+        rng = Random(f"{self._seed}/{worker.id if worker else 0}")
+        streams = [self._synthetic(rng), *(self._labelled(rng, s) for s in self._sources)]
+        weights = [self._recipe.synthetic_weight, *(s.settings.weight for s in self._sources)]
+        budget = self._recipe.batch_size * 3 * self._config.preprocessing.height
+        waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
+        while True:
+            # Drawing as much as is used at every step keeps parallel processes in time.
+            drawn = 0
+            while drawn < budget:
+                example = next(rng.choices(streams, weights)[0])
+                waiting[example.crop.shape[1]].append(example)
+                drawn += example.crop.shape[1]
+            width = max(waiting, key=lambda candidate: candidate * len(waiting[candidate]))
+            count = max(2, budget // width)
+            examples, waiting[width] = waiting[width][:count], waiting[width][count:]
+            skipped, self._skipped = self._skipped, {}
+            yield Batch.of(examples), skipped
+
+    def _synthetic(self, rng: Random) -> Iterator[Example]:
+        synthesizer = self.synthesizer
+        learns_layout = self._config.architecture.layout_head
+        draw = synthesizer.draw_any_layout if learns_layout else synthesizer.draw
+        while True:
+            drawing = draw(rng)
+            crop = fit(drawing.pixels, self._config.preprocessing)
+            yield Example(crop, self._alphabet.encode(drawing.text), drawing.layout)
+
+    def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
+        generator = np.random.default_rng(rng.getrandbits(64))
+        while True:
+            problems = set()
+            used = False
+            for index in generator.permutation(len(source.samples)):
+                sample = source.samples[int(index)]
+                text = self._alphabet.in_own_case(sample.text)
+                problem = self._label_problem(text)
+                try:
+                    grey = augment(rng, self.synthesizer.textures, load_image(sample.image))
+                except ImageError:
+                    problem = "unreadable image"
+                if problem:
+                    self._skipped[f"{source.settings.path}: {sample.name}"] = problem
+                    problems.add(problem)
+                    continue
+                used = True
+                crop = fit(grey, self._config.preprocessing)
+                loose = source.settings.loose_labels
+                yield Example(crop, self._alphabet.encode(text), loose_label=loose)
+            if not used:
+                causes = ", ".join(sorted(problems))
+                raise UsageError(f"{source.settings.path} has no usable sample: {causes}")
+
+    def _label_problem(self, text: str) -> str | None:
+        if len(text) > self._config.max_length:
+            return f"label longer than {self._config.max_length} characters"
+        return "character outside the alphabet" if self._alphabet.missing(text) else None

@@ -1,0 +1,133 @@
+"""Steps, validates and saves until the run's time or steps are used up."""
+
+import json
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+
+from torch.utils.data import DataLoader
+
+from nrtr_cli.evaluation.metrics import Scores
+from nrtr_cli.model.engine import TorchEngine
+from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.feed import Feed, Skipped
+from nrtr_cli.training.learner import Learner
+from nrtr_cli.training.optimizers import learning_rate
+from nrtr_cli.training.processes import Process
+from nrtr_cli.training.state import STATE_FILE, Run, save_state
+from nrtr_cli.training.validation import ValidationSet
+
+METRICS_FILE = "metrics.jsonl"
+_STEPS_PER_RECORD = 20
+_SETTLED_SHARE, _SETTLED_STEP = 0.9, 300
+
+
+@dataclass
+class Status:
+    run: Run
+    loss: float = 0.0
+    rate: float = 0.0
+    validation: dict[str, Scores] = field(default_factory=dict)
+
+
+@contextmanager
+def _deferred_interrupts() -> Iterator[Event]:
+    """Turns Ctrl-C and SIGTERM into a flag, so that the step ends and the state is saved."""
+    asked = Event()
+    signals = (signal.SIGINT, signal.SIGTERM)
+    handlers = [signal.signal(number, lambda *_: asked.set()) for number in signals]
+    try:
+        yield asked
+    finally:
+        for number, handler in zip(signals, handlers, strict=True):
+            signal.signal(number, handler)
+
+
+def _batches(feed: Feed, process: Process) -> Iterator[tuple[Batch, Skipped]]:
+    # A CPU is better spent drawing and learning in turn; a GPU needs every core to feed it.
+    if process.device.type == "cpu":
+        return iter(feed)
+    workers = max(1, process.cores - 1)
+    # Forked workers share the fonts, the textures and the data sets' maps.
+    return iter(
+        DataLoader(
+            feed,
+            None,
+            num_workers=workers,
+            multiprocessing_context="fork",
+            pin_memory=True,
+            prefetch_factor=4,
+        )
+    )
+
+
+@dataclass
+class Loop:
+    run: Run
+    learner: Learner
+    process: Process
+    validation: Sequence[ValidationSet]
+    folder: Path
+    report: Callable[[Status], None]
+
+    def finish(self, feed: Feed) -> bool:
+        """Trains to the end, or returns False if interrupted. Either way the state is saved."""
+        recipe, progress, status = self.run.recipe, self.run.progress, Status(self.run)
+        batches, losses, stopping = _batches(feed, self.process), [], 0.0
+        with _deferred_interrupts() as interrupted:
+            started, saved_at = time.monotonic() - progress.seconds, progress.seconds
+            while self.run.share_done < 1 and not stopping:
+                batch, skipped = next(batches)
+                status.rate = learning_rate(recipe, progress.step + 1, self.run.share_done)
+                settled = self.run.share_done > _SETTLED_SHARE and progress.step > _SETTLED_STEP
+                losses.append(self.learner.step(batch, status.rate, settled=settled))
+                status.loss = sum(losses) / len(losses)
+                progress.step += 1
+                progress.crops += len(batch.crops) * self.process.count
+                progress.skipped |= skipped
+                progress.seconds, stopping = self.process.largest(
+                    time.monotonic() - started, interrupted.is_set()
+                )
+                ending = stopping or self.run.share_done >= 1
+                if ending or progress.step % _STEPS_PER_RECORD == 0:
+                    self._record(loss=status.loss, rate=status.rate)
+                    losses.clear()
+                if ending or progress.seconds - saved_at >= 60 * recipe.checkpoint_minutes:
+                    saved_at = progress.seconds
+                    self._save()
+                    if not stopping:
+                        self._validate(status)
+                self.report(status)
+        return not stopping
+
+    def _save(self) -> None:
+        for skipped in self.process.gather(self.run.progress.skipped):
+            self.run.progress.skipped |= skipped
+        if self.process.leads:
+            state_file = self.folder / STATE_FILE
+            save_state(state_file, self.run, self.learner.network, self.learner.optimizers)
+
+    def _validate(self, status: Status) -> None:
+        if not self.process.leads:
+            return
+        engine = TorchEngine(self.learner.network.eval(), self.learner.autocast)
+        reader = Reader(engine, self.run.config, batch_size=64)
+        for crops in self.validation:
+            scores = status.validation[crops.name] = crops.measure(reader)
+            self._record(
+                validation=crops.name,
+                accuracy=scores.accuracy,
+                character_error_rate=scores.character_error_rate,
+            )
+
+    def _record(self, **figures: float | str) -> None:
+        if self.process.leads:
+            progress = self.run.progress
+            row = {"step": progress.step, "crops": progress.crops, "seconds": progress.seconds}
+            with (self.folder / METRICS_FILE).open("a") as log:
+                print(json.dumps(row | figures), file=log)

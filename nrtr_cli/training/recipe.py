@@ -1,0 +1,138 @@
+"""The settings of a training run, as a TOML file gives them."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from nrtr_cli.config import PRESETS
+from nrtr_cli.errors import UsageError
+from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.synthesis.synthesizer import Materials
+from nrtr_cli.textfiles import read_lines
+
+Positive = Annotated[float, Meta(gt=0)]
+Count = Annotated[int, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class LabelledData(Struct, frozen=True, forbid_unknown_fields=True):
+    path: str
+    weight: Positive = 1.0
+    image_root: str | None = None
+    # For labels that may lack punctuation or have the wrong case.
+    loose_labels: bool = False
+
+
+class ValidationData(Struct, frozen=True, forbid_unknown_fields=True):
+    path: str
+    image_root: str | None = None
+    protocol: Protocol = Protocol.EXACT
+
+
+class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
+    preset: str | None = None
+    start_from: str | None = field(default=None, name="from")
+    minutes: Positive | None = None
+    steps: Count | None = None
+
+    data: tuple[LabelledData, ...] = ()
+    validation: tuple[ValidationData, ...] = ()
+    synthetic_weight: Annotated[float, Meta(ge=0)] = 1.0
+    synthesis: Materials = Materials()
+
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: Positive = 2e-3
+    weight_decay: Annotated[float, Meta(ge=0)] = 0.05
+    warmup_steps: Count = 100
+    # The last part of the run, over which the rate falls to zero.
+    decay_share: Share = 0.6
+    # Crops of three times the input height in width, for each process; wider ones count more.
+    batch_size: Count = 128
+    label_smoothing: Share = 0.05
+    ctc_weight: Annotated[float, Meta(ge=0)] = 0.5
+    checkpoint_minutes: Positive = 5.0
+    seed: int = 0
+
+
+Settings = dict[str, Any]
+
+# The Transformer's schedule, which peaks at (512 * 4000) ** -0.5.
+_PAPER: Settings = {
+    "optimizer": "adam",
+    "learning_rate": 7e-4,
+    "warmup_steps": 4000,
+    "decay_share": 0.0,
+    "label_smoothing": 0.1,
+}
+_FINE_TUNING: Settings = {
+    "learning_rate": 5e-4,
+    "warmup_steps": 10,
+    "decay_share": 0.7,
+    "batch_size": 32,
+    "synthetic_weight": 0.3,
+    "checkpoint_minutes": 1.0,
+}
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        settings = tomllib.loads("\n".join(read_lines(path)))
+        msgspec.convert(settings, Recipe)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UsageError(f"{path}: {error}") from error
+    return settings
+
+
+def make_recipe(*layers: Settings) -> Recipe:
+    """Later layers override earlier ones; what none sets suits the kind of run."""
+    settings: Settings = {}
+    for layer in layers:
+        for rivals in ({"minutes", "steps"}, {"preset", "from"}):
+            if rivals & layer.keys():
+                settings = {key: value for key, value in settings.items() if key not in rivals}
+        synthesis = settings.get("synthesis", {}) | layer.get("synthesis", {})
+        settings |= layer | {"synthesis": synthesis}
+    if settings.get("from"):
+        settings = _FINE_TUNING | settings
+    elif str(settings.get("preset")).startswith("paper-"):
+        settings = _PAPER | settings
+    try:
+        recipe = msgspec.convert(settings, Recipe)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"Wrong training setting: {error}") from error
+    if recipe.preset and recipe.start_from:
+        raise UsageError("Give --preset or --from, not both")
+    if recipe.preset not in (None, *PRESETS):
+        raise UsageError(f"No preset {recipe.preset!r}; choose from {', '.join(PRESETS)}")
+    if not recipe.minutes and not recipe.steps:
+        raise UsageError("Say how long to train, with --minutes or --steps")
+    if not recipe.data and not recipe.synthetic_weight:
+        raise UsageError("Nothing to train on: give --data or a synthetic weight above 0")
+    return _with_absolute_paths(recipe)
+
+
+def _with_absolute_paths(recipe: Recipe) -> Recipe:
+    """So that a run resumes from any working directory."""
+
+    def absolute(path: str | None) -> str | None:
+        return path and os.path.abspath(path)
+
+    def anchored(sets: tuple[LabelledData | ValidationData, ...]) -> tuple[Struct, ...]:
+        return tuple(
+            replace(one, path=absolute(one.path), image_root=absolute(one.image_root))
+            for one in sets
+        )
+
+    materials = recipe.synthesis
+    fonts = {os.path.abspath(folder): share for folder, share in materials.fonts.items()}
+    return replace(
+        recipe,
+        data=anchored(recipe.data),
+        validation=anchored(recipe.validation),
+        synthesis=Materials(fonts, absolute(materials.words), absolute(materials.backgrounds)),
+    )

@@ -1,0 +1,135 @@
+"""One invocation of training, from its settings to a model folder."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import torch
+
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.checkpoints.folder import REQUIRED_FILES
+from nrtr_cli.checkpoints.registry import locate_model
+from nrtr_cli.config import PRESETS
+from nrtr_cli.errors import UsageError
+from nrtr_cli.model.network import Nrtr
+from nrtr_cli.model.weights import load_network, with_more_characters
+from nrtr_cli.training.curves import CURVES_FILE, plot_curves
+from nrtr_cli.training.data import Data, open_data
+from nrtr_cli.training.feed import Feed
+from nrtr_cli.training.learner import Learner
+from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
+from nrtr_cli.training.processes import Process
+from nrtr_cli.training.recipe import Recipe, Settings, make_recipe
+from nrtr_cli.training.shipping import Outcome, ship
+from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
+from nrtr_cli.training.validation import ValidationSet
+
+# A copy of the starting model, which the result is compared with.
+_ORIGINAL = "original"
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    added_characters: str
+    finished: bool
+    outcome: Outcome | None = None  # only the leading process has one
+
+
+def run_folder(out: Path) -> Path:
+    """Beside the model folder, so that publishing the model does not publish the run."""
+    out = out.resolve()
+    return out.with_name(f"{out.name}.run")
+
+
+def _check_free(out: Path, overwrite: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file; --out names a folder")
+    if overwrite:
+        return
+    if out.exists() and any(out.iterdir()):
+        raise UsageError(f"{out} is not empty; choose another --out, or add --overwrite")
+    if (run_folder(out) / STATE_FILE).exists():
+        raise UsageError(f"{run_folder(out)} holds a run; add --resume or --overwrite")
+
+
+def _new_network(recipe: Recipe, data: Data) -> tuple[Nrtr, str]:
+    torch.manual_seed(recipe.seed)
+    if recipe.start_from:
+        network = load_network(locate_model(recipe.start_from))
+    else:
+        network = Nrtr(PRESETS[recipe.preset or "small"])
+    # The paper's models keep the paper's 38 classes.
+    fixed = str(recipe.preset).startswith("paper-")
+    wanted = set() if fixed else data.characters() | recipe.synthesis.characters()
+    added = Alphabet(network.config.alphabet).additions(wanted)
+    return with_more_characters(network, added) if added else network, added
+
+
+def _begin(folder: Path, run: Run, learner: Learner) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / METRICS_FILE).write_text("")
+    if run.recipe.start_from:
+        source = locate_model(run.recipe.start_from)
+        (folder / _ORIGINAL).mkdir(exist_ok=True)
+        for name in REQUIRED_FILES:
+            shutil.copyfile(source / name, folder / _ORIGINAL / name)
+    save_state(folder / STATE_FILE, run, learner.network, learner.optimizers)
+
+
+def _resumed(state_file: Path, layers: Sequence[Settings]) -> Run:
+    if not state_file.exists():
+        raise UsageError(f"No run to resume: {state_file} does not exist")
+    run = read_run(state_file)
+    recipe = make_recipe(msgspec.to_builtins(run.recipe), *layers)
+    for name in ("preset", "start_from", "optimizer"):
+        if getattr(recipe, name) != getattr(run.recipe, name):
+            raise UsageError(f"A resumed run keeps its {name.replace('start_', '--')}")
+    run.recipe = recipe
+    return run
+
+
+def train(
+    layers: Sequence[Settings],
+    out: Path,
+    process: Process,
+    report: Callable[[Status], None],
+    *,
+    resume: bool,
+    overwrite: bool,
+) -> Result:
+    folder, added = run_folder(out), ""
+    state_file = folder / STATE_FILE
+    if resume:
+        run = _resumed(state_file, layers)
+        data, network = open_data(run.recipe), Nrtr(run.config)
+    else:
+        recipe = make_recipe(*layers)
+        _check_free(out, overwrite)
+        data = open_data(recipe)
+        network, added = _new_network(recipe, data)
+        run = Run(recipe, network.config)
+
+    seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
+    feed = Feed(run.recipe, run.config, data.sources, seed)
+    validation = []
+    if process.leads:
+        validation = [ValidationSet.load(*held, run.progress.skipped) for held in data.held_out]
+        if run.recipe.synthetic_weight:
+            validation.append(ValidationSet.render(feed.synthesizer))
+    learner = Learner(network, run.recipe, process.device)
+    if resume:
+        restore_state(state_file, network, learner.optimizers)
+    elif process.leads:
+        _begin(folder, run, learner)
+
+    finished = Loop(run, learner, process, validation, folder, report).finish(feed)
+    if not process.leads:
+        return Result(run, added, finished)
+    plot_curves(folder / METRICS_FILE, folder / CURVES_FILE)
+    if not finished:
+        return Result(run, added, finished)
+    original = folder / _ORIGINAL if run.recipe.start_from else None
+    return Result(run, added, finished, ship(network, run, feed, validation, original, out))

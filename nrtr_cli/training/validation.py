@@ -1,0 +1,58 @@
+"""Held-out crops, read as `recognize` reads them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from nrtr_cli.arrays import Pixels
+from nrtr_cli.datasets.dataset import Sample
+from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.recognition.framing import frame
+from nrtr_cli.recognition.images import load_image
+from nrtr_cli.recognition.reader import Attempt, Reader
+from nrtr_cli.synthesis.synthesizer import Synthesizer
+
+RENDERED = "rendered"
+_RENDERED_COUNT = 500
+_CROPS_PER_READ = 512
+
+
+@dataclass(frozen=True)
+class ValidationSet:
+    name: str
+    protocol: Protocol
+    crops: Sequence[Pixels]
+    labels: Sequence[str]
+
+    @classmethod
+    def load(
+        cls, name: str, protocol: Protocol, samples: Iterable[Sample], skipped: dict[str, str]
+    ) -> "ValidationSet":
+        crops, labels = [], []
+        for sample in samples:
+            try:
+                crops.append(frame(load_image(sample.image)).grey)
+                labels.append(sample.text)
+            except ImageError as error:
+                skipped[f"{name}: {sample.name}"] = "unreadable validation image"
+                problem = f"{sample.name}: {error}"
+        if not crops:
+            raise UsageError(f"No image of {name} can be read, such as {problem}")
+        return cls(name, protocol, crops, labels)
+
+    @classmethod
+    def render(cls, synthesizer: Synthesizer) -> "ValidationSet":
+        """Its labels are exact, so it shows whether case and punctuation are being learned."""
+        rng = Random("validation")
+        drawings = [synthesizer.draw(rng) for _ in range(_RENDERED_COUNT)]
+        crops = [frame(drawing.pixels).grey for drawing in drawings]
+        return cls(RENDERED, Protocol.EXACT, crops, [drawing.text for drawing in drawings])
+
+    def attempts(self, reader: Reader) -> Iterator[Attempt]:
+        for start in range(0, len(self.crops), _CROPS_PER_READ):
+            yield from reader.read(self.crops[start : start + _CROPS_PER_READ])
+
+    def measure(self, reader: Reader) -> Scores:
+        texts = (attempt.text for attempt in self.attempts(reader))
+        return score(zip(self.labels, texts, strict=True), self.protocol)
