@@ -12,9 +12,9 @@ DEFAULT_MODEL = "nrtr-en"
 
 if TYPE_CHECKING:
     from nrtr_cli.errors import ImageError, NrtrError, UsageError
-    from nrtr_cli.recognition.images import Region
     from nrtr_cli.recognition.reading import Alternative, Character, Reading
     from nrtr_cli.recognition.recognizer import Recognizer
+    from nrtr_cli.recognition.regions import Region
 
 __all__ = [
     "Alternative",
@@ -33,7 +33,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         for module in (
             "errors",
-            "recognition.images",
+            "recognition.regions",
             "recognition.reading",
             "recognition.recognizer",
         ):

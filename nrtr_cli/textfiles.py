@@ -1,22 +1,23 @@
 """Text files as users save them."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from nrtr_cli.errors import UsageError
 
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, without a byte-order mark or line ends."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             for number, line in enumerate(file, start=1):
-                if "\0" in line:
+                if _NOT_TEXT.search(line):
                     raise UsageError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8")
                 yield line.removesuffix("\n")
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text ({error.reason}); save it as UTF-8") from error
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
 

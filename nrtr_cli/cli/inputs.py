@@ -7,11 +7,11 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from typing import Any, NamedTuple, cast
 
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.recognition.images import IMAGE_SUFFIXES, Region
+from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+from nrtr_cli.recognition.regions import Region
 
 STDIN = "-"
 _BLOCK_BYTES = 1 << 20
@@ -101,15 +101,20 @@ def _listed(entries: Iterable[bytes], separator: bytes) -> Iterator[Item]:
             yield from _expand(line)
 
 
-def from_list(name: str, separator: bytes) -> Iterator[Iterator[Item]]:
-    """Blocks of whatever has arrived, so that a writer who waits gets an answer."""
-    try:
-        source = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise UsageError(f"{name}: {error.strerror}") from error
-    with source as stream:
+def _blocks(stream: io.BufferedReader, separator: bytes) -> Iterator[Iterator[Item]]:
+    with stream:
         rest = b""
-        while block := cast(io.BufferedReader, stream).read1(_BLOCK_BYTES):
+        while block := stream.read1(_BLOCK_BYTES):
             *entries, rest = (rest + block).split(separator)
             yield _listed(entries, separator)
         yield _listed([rest], separator)
+
+
+def from_list(name: str, separator: bytes) -> Iterator[Iterator[Item]]:
+    """Blocks of whatever has arrived, so that a writer who waits gets an answer."""
+    if name == STDIN:
+        return _blocks(cast(io.BufferedReader, sys.stdin.buffer), separator)
+    try:
+        return _blocks(open(name, "rb"), separator)
+    except OSError as error:
+        raise UsageError(f"{name}: {error.strerror}") from error

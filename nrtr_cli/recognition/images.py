@@ -1,21 +1,19 @@
 """Decodes whatever the user has into 8-bit grey or RGB pixels."""
 
 import io
-import math
 import os
 import stat
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
+from nrtr_cli.recognition import deep_colour
 from nrtr_cli.recognition.levels import to_eight_bits
 
 MOST_PIXELS = 64_000_000
@@ -28,26 +26,13 @@ IMAGE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _ARRAY_MODES = {"L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 # A large JPEG is decoded at reduced size, but with no side below this.
 _ENOUGH_PIXELS = 640
+_READ_WHOLE_BYTES = 1 << 24
 
 # Oversized and damaged files get errors of our own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
 
 ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray[Any, Any]
-
-
-@dataclass(frozen=True)
-class Region:
-    """A part of an image, in pixels of the image as it is displayed.
-
-    `box` is left, top, right, bottom. `quad` is four (x, y) corners, clockwise from the
-    text's top left. `page` counts from 1.
-    """
-
-    image: ImageSource
-    box: Sequence[float] | None = None
-    quad: Sequence[Sequence[float]] | None = None
-    page: int | None = None
 
 
 class SeveralPagesError(ImageError):
@@ -60,18 +45,18 @@ class SeveralPagesError(ImageError):
 
 
 def _open_file(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
-    if isinstance(source, bytes):
-        content = source
-    else:
-        file = open(source, "rb")  # noqa: SIM115
-        status = os.fstat(file.fileno())
-        if status.st_size or not stat.S_ISREG(status.st_mode):
-            return file
-        file.close()
-        content = b""
-    if not content:
+    # Reading it whole serves pipes too, and is faster than many small reads.
+    if not isinstance(source, bytes):
+        with open(source, "rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            if status.st_size > _READ_WHOLE_BYTES:
+                return open(source, "rb")
+            if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode):
+                raise ImageError("a device, not an image file")
+            source = file.readall()
+    if not source:
         raise ImageError("the file is empty")
-    return io.BytesIO(content)
+    return io.BytesIO(source)
 
 
 @contextmanager
@@ -90,30 +75,25 @@ def _named_causes() -> Iterator[None]:
         raise ImageError(f"the image is cut off or damaged: {error}") from error
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
     if width * height > MOST_PIXELS:
         raise ImageError(f"the image has more than {MOST_PIXELS:,} pixels: {width} x {height}")
     if not width or not height:
         raise ImageError("the image has no pixels")
 
 
-def _turn_to_page(image: Image.Image, page: int | None) -> None:
-    # The further frames of a camera's JPEG are previews and gain maps.
-    pages = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+def _page_index(page: int | None, pages: int) -> int:
     if pages > MOST_PAGES:
         raise ImageError(f"the file has more than {MOST_PAGES:,} pages")
-    if page is None:
-        if pages > 1:
-            raise SeveralPagesError(pages)
-    elif 1 <= page <= pages:
-        image.seek(page - 1)
-    else:
+    if page is None and pages > 1:
+        raise SeveralPagesError(pages)
+    if page is not None and not 1 <= page <= pages:
         raise ImageError(f"there is no page {page}: the file has {pages}")
+    return (page or 1) - 1
 
 
 def _pixels_of(image: Image.Image) -> Pixels:
     """May turn `image` in place."""
-    _check_size(*image.size)
     image.load()
     if image.format not in ("JPEG", "PNG") or image.info.keys() & {"exif", "xmp"}:
         ImageOps.exif_transpose(image, in_place=True)
@@ -125,6 +105,32 @@ def _pixels_of(image: Image.Image) -> Pixels:
     return to_eight_bits(np.asarray(image))
 
 
+def _decode(file: IO[bytes], page: int | None, reduce: bool) -> tuple[Pixels, float]:
+    try:
+        image = Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:
+        if not (sizes := deep_colour.tiff_page_sizes(file, MOST_PAGES)):
+            raise
+        index = _page_index(page, len(sizes))
+        check_size(*sizes[index])
+        return to_eight_bits(deep_colour.decode_deep(file, index)), 1.0
+    # The further frames of a camera's JPEG are previews and gain maps.
+    index = _page_index(page, 1 if image.format == "MPO" else getattr(image, "n_frames", 1))
+    if index:
+        image.seek(index)
+    check_size(*image.size)
+    if deep_colour.is_deep_colour(image):
+        upright = Image.fromarray(to_eight_bits(deep_colour.decode_deep(file, index)))
+        # OpenCV has turned a TIFF already; a PNG keeps its orientation in `info`.
+        upright.info = {"exif": image.info["exif"]} if "exif" in image.info else {}
+        return _pixels_of(upright), 1.0
+    full_width = image.width
+    if reduce and min(image.size) >= 2 * _ENOUGH_PIXELS:
+        image.draft(None, (_ENOUGH_PIXELS, _ENOUGH_PIXELS))
+    scale = full_width / image.width
+    return _pixels_of(image), scale
+
+
 def load_scaled(source: ImageSource, page: int | None, reduce: bool) -> tuple[Pixels, float]:
     """The pixels, and how many pixels of the original each stands for along a side."""
     if isinstance(source, np.ndarray):
@@ -133,62 +139,20 @@ def load_scaled(source: ImageSource, page: int | None, reduce: bool) -> tuple[Pi
                 "an array must hold numbers as (height, width) or (height, width, 1 to 4"
                 f" channels), not {source.dtype} as {source.shape}"
             )
-        _check_size(source.shape[1], source.shape[0] if source.size else 0)
+        check_size(source.shape[1], source.shape[0] if source.size else 0)
         return to_eight_bits(source), 1.0
     if not isinstance(source, str | os.PathLike | bytes | Image.Image):
         raise TypeError(f"Expected a path, bytes, PIL image or array, not {type(source).__name__}")
-    with _named_causes(), ExitStack() as files:
+    with _named_causes():
         if isinstance(source, Image.Image):
-            _check_size(*source.size)
+            check_size(*source.size)
             return _pixels_of(source.copy()), 1.0
-        image = Image.open(files.enter_context(_open_file(source)), formats=_FORMATS)
-        _turn_to_page(image, page)
-        _check_size(*image.size)
-        full_width = image.width
-        if reduce and min(image.size) >= 2 * _ENOUGH_PIXELS:
-            image.draft(None, (_ENOUGH_PIXELS, _ENOUGH_PIXELS))
-        scale = full_width / image.width
-        return _pixels_of(image), scale
+        with _open_file(source) as file:
+            return _decode(file, page, reduce)
 
 
 def load_image(source: ImageSource) -> Pixels:
     return load_scaled(source, None, reduce=True)[0]
-
-
-def _numbers(values: object, count: int, problem: str) -> Pixels:
-    try:
-        numbers = np.array(values, np.float32).reshape(count)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise ImageError(problem) from error
-    if not (np.abs(numbers) < 1e6).all():
-        raise ImageError(problem)
-    return numbers
-
-
-def cut_region(pixels: Pixels, region: Region) -> Pixels:
-    height, width = pixels.shape[:2]
-    if region.quad is not None:
-        corners = _numbers(region.quad, 8, "a quad is four corners, each [x, y]").reshape(4, 2)
-        top, right, bottom, left = np.hypot(*(corners - np.roll(corners, -1, 0)).T).tolist()
-        size = round(max(top, bottom)), round(max(left, right))
-        if (corners.min(0) >= (width, height)).any() or (corners.max(0) <= 0).any():
-            raise ImageError(f"the quad lies outside the {width} x {height} image")
-        if cv2.contourArea(corners, oriented=True) < 1 or not cv2.isContourConvex(corners):
-            raise ImageError("the quad's corners must go clockwise around an area")
-        _check_size(*size)
-        upright = np.array([(0, 0), (size[0], 0), size, (0, size[1])], np.float32)
-        matrix = cv2.getPerspectiveTransform(corners - 0.5, upright - 0.5)
-        return cv2.warpPerspective(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-    if region.box is None:
-        return pixels
-    left, top, right, bottom = _numbers(region.box, 4, "a box is [left, top, right, bottom]")
-    if right <= left or bottom <= top:
-        raise ImageError("a box is [left, top, right, bottom], and this one has no area")
-    rows = slice(max(0, math.floor(top)), max(0, math.ceil(bottom)))
-    columns = slice(max(0, math.floor(left)), max(0, math.ceil(right)))
-    if not pixels[rows, columns].size:
-        raise ImageError(f"the box lies outside the {width} x {height} image")
-    return pixels[rows, columns]
 
 
 def encode_png(pixels: Pixels) -> bytes:

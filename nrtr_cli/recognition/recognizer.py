@@ -23,11 +23,12 @@ from nrtr_cli.recognition.constraints import (
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.engine import Engine
 from nrtr_cli.recognition.framing import Frame, frame
-from nrtr_cli.recognition.images import ImageSource, Region, cut_region, load_scaled
+from nrtr_cli.recognition.images import ImageSource, load_scaled
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.parallel import map_chunks
 from nrtr_cli.recognition.reader import Attempt, Reader
 from nrtr_cli.recognition.reading import Alternative, Reading
+from nrtr_cli.recognition.regions import Region, cut_region
 from nrtr_cli.textfiles import read_entries, tidy
 
 MOST_ALTERNATIVES = 50

@@ -11,6 +11,8 @@ from nrtr_cli.arrays import Floats, Integers
 from nrtr_cli.recognition import ctc
 from nrtr_cli.recognition.engine import Encoding
 
+_LOOK_ALIKES = ("0Oo", "1Il", "2Z", "5S", "8B")
+
 
 class Checked(NamedTuple):
     """A text with the decoder's view of it."""
@@ -22,17 +24,26 @@ class Checked(NamedTuple):
 class Folding:
     """Hands the probability of unwanted classes to wanted ones.
 
-    An unwanted letter counts for its other case, and an unwanted mark counts as nothing.
+    An unwanted letter or digit counts for its other case, or else for a look-alike. An unwanted
+    mark counts as nothing.
     """
 
     def __init__(self, alphabet: Alphabet, wanted: NDArray[np.bool_]) -> None:
-        pairs = alphabet.token_of.items()
-        other_case = np.array([END, *(alphabet.token_of.get(c.swapcase(), t) for c, t in pairs)])
-        self._letters = np.flatnonzero(~wanted & wanted[other_case])
         self._marks = np.flatnonzero(~wanted & alphabet.is_mark)
         self.target = np.arange(alphabet.classes)
-        self.target[self._letters] = other_case[self._letters]
         self.target[self._marks] = END
+        usable = {c: token for c, token in alphabet.token_of.items() if wanted[token]}
+        # Within a round no two classes share a target, as numpy's indexed += needs.
+        rounds: list[dict[int, int]] = []
+        for character, token in alphabet.token_of.items():
+            alike = "".join(group for group in _LOOK_ALIKES if character in group)
+            target = next(filter(None, map(usable.get, (character.swapcase(), *alike))), None)
+            if target and not wanted[token]:
+                self.target[token] = target
+                if all(target in sources for sources in rounds):
+                    rounds.append({})
+                next(sources for sources in rounds if target not in sources)[target] = token
+        self._rounds = [(np.array([*one]), np.array([*one.values()])) for one in rounds]
 
     @classmethod
     def to_letters_and_digits(cls, alphabet: Alphabet) -> "Folding":
@@ -41,7 +52,8 @@ class Folding:
 
     def probabilities(self, probabilities: Floats) -> Floats:
         merged = probabilities.copy()
-        merged[..., self.target[self._letters]] += probabilities[..., self._letters]
+        for targets, sources in self._rounds:
+            merged[..., targets] += probabilities[..., sources]
         merged[..., END] += probabilities[..., self._marks].sum(-1)
         return merged
 

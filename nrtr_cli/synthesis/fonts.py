@@ -1,6 +1,6 @@
 """Font files as cached glyph bitmaps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -86,6 +86,13 @@ class Font:
         return self.draws("iM") and self.glyph("i").advance == self.glyph("M").advance
 
     @cached_property
+    def slanted(self) -> bool:
+        if not self.draws("H"):
+            return False
+        moments = cv2.moments(self.glyph("H").ink)
+        return abs(moments["mu11"]) > 0.08 * moments["mu02"]
+
+    @cached_property
     def boldness(self) -> float:
         """The share of ink in a few letters: about 0.2 when light and 0.6 when bold."""
         shares = [self.glyph(c).ink.mean() / 255 for c in "HEO" if self.draws(c)]
@@ -119,16 +126,14 @@ class FontSet:
         self.fonts = [Font(file) for files, _ in groups for file in files]
         self._cumulative = list(accumulate(s / len(files) for files, s in groups for _ in files))
 
-    def choose(self, rng: Random, text: str, *, bold: bool, monospaced: bool) -> Font | None:
-        """A font that draws `text`. The styles are wishes, which a small set may not meet."""
+    def choose(self, rng: Random, text: str, wished: Callable[[Font], bool]) -> Font | None:
+        """A font that draws `text`; one that is not wished for, if the set offers no better."""
         usable = None
         for _ in range(60):
             (font,) = rng.choices(self.fonts, cum_weights=self._cumulative)
-            wished = (font.monospaced or not monospaced) and (
-                not bold or rng.random() < 2.6 * font.boldness - 0.45
-            )
-            if (wished or usable is None) and font.draws(text):
+            is_wished = wished(font)
+            if (is_wished or usable is None) and font.draws(text):
                 usable = font
-                if wished:
+                if is_wished:
                     break
         return usable

@@ -61,11 +61,15 @@ def print_pose(rng: Random, setting: Setting) -> Pose:
     # A box around small letters or marks alone usually keeps the line's height.
     spare = max(0.0, 1 - (bottom - top) / CAP_HEIGHT) * rng.random()
     loose = rng.choice((0.15, 0.3, 0.5))
+    margins = [rng.uniform(-0.01, loose) + extra for extra in (0, spare, 0, 0)]
+    if rng.random() < 0.04 and setting.ink.shape[1] - (right - left) < 8:
+        # A window on a long line may be mostly empty.
+        margins[rng.choice((0, 2))] = rng.uniform(1, 12)
     return Pose(
-        stretch=rng.choice((rng.uniform(0.5, 1), rng.uniform(0.85, 1.2))),
+        stretch=rng.uniform(*rng.choices(((0.5, 1), (0.85, 1.2), (1.2, 2)), (0.5, 0.46, 0.04))[0]),
         shear=rng.gauss(0, 0.02),
         angle=rng.gauss(0, min(0.02, 4 / (right - left))),
-        margins=tuple(rng.uniform(-0.01, loose) + extra for extra in (0, spare, 0, 0)),
+        margins=tuple(margins),
     )
 
 

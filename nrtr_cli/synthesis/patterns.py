@@ -4,7 +4,7 @@ import string
 from random import Random
 
 _MONTHS = "January February March April May June July August September October November December"
-_UNITS = "% % % kg g ml L oz lb cm mm m km mph °C °F ° GB MB V W pcs x X th st nd rd K M /kg mg"
+_UNITS = "% % % % % % % % kg g ml L oz lb cm mm m km mph °C °F ° GB MB V W pcs x X th st nd rd K M /kg mg"
 _CURRENCIES = "$ $ $ $ € € £ £ ¥ Rs. USD EUR kr RM S$ R$"
 
 
@@ -39,6 +39,8 @@ def price(rng: Random) -> str:
         amount += "." + cents
     if rng.random() < 0.12:
         amount = amount.translate(str.maketrans(".,", ",."))
+    if rng.random() < 0.08:
+        return f"{amount} {fill(rng, rng.choice(('A', 'AA')))}"
     currency = rng.choice(_CURRENCIES.split()) + rng.choice(("", "", " "))
     forms = (amount, currency + amount, f"{amount} {currency}", f"-{amount}", f"({amount})")
     return rng.choices(forms, (10, 7, 1, 1, 0.4))[0]

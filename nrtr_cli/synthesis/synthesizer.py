@@ -108,10 +108,19 @@ class Synthesizer:
         return Drawing(self._finish(rng, image, view.cap_height, 0.1, 0.7), "", Layout.PARAGRAPH)
 
     def _choose_text(self, rng: Random, printed: bool, line: bool) -> tuple[str, Font]:
-        monospaced = printed and rng.random() < 0.35
+        monospaced = rng.random() < 0.35
+
+        def wished(font: Font) -> bool:
+            if printed:
+                return (font.monospaced or not monospaced) and (
+                    not font.slanted or rng.random() < 0.1
+                )
+            # Signs favour bold, upright faces.
+            return rng.random() < (2.6 * font.boldness - 0.45) * (0.55 if font.slanted else 1)
+
         for _ in range(200):
             text = (self._text.line if line else self._text.item)(rng, printed)
-            font = self.fonts.choose(rng, text, bold=not printed, monospaced=monospaced)
+            font = self.fonts.choose(rng, text, wished)
             if font is None:
                 continue
             if font.capitals_only:
@@ -148,7 +157,8 @@ class Synthesizer:
         )
 
     def _print(self, rng: Random, font: Font, text: str) -> Pixels:
-        setting = self._set(rng, font, text, typesetting.print_spacing(rng, font), 0.2)
+        spacing = typesetting.print_spacing(rng, font)
+        setting = self._set(rng, font, text, spacing, 0.2)
         chance = rng.random()
         if chance < 0.4:
             setting = printing.on_dot_grid(rng, setting, separate=chance < 0.12)

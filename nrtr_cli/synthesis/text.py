@@ -61,8 +61,10 @@ class TextSource:
                 parts.append(case(self._plain_word(rng)) + self._line_mark(rng))
             elif chance < 0.56:
                 parts.append(case(rng.choice(("a", "I", "the", "of", "and", "to", "in", "no."))))
-            elif chance < 0.63:
-                parts.append(rng.choice(":::::&&--/@#*=+|x"))
+            elif chance < 0.64:
+                parts.append(rng.choice(":::::&&--/@#*=+|x!"))
+            elif chance < 0.66:
+                parts.append(f"({case(self._plain_word(rng))} {self.item(rng, printed)})")
             else:
                 parts.append(self.item(rng, printed))
         return self._fit(" ".join(parts), LONGEST_LINE)

@@ -17,6 +17,7 @@ class Spacing:
     tracking: float = 0.0  # added between letters
     word_gap: float = 0.45 * CAP_HEIGHT
     pitch: float | None = None  # the width of every cell, as on a receipt printer
+    tab: float = 0.0  # added at one of the spaces, as between a receipt's columns
     jitter: float = 0.0  # of each letter's size and height
     bow: float = 0.0  # rise of the middle letters
     initial: float = 1.0  # scale of the first letter
@@ -43,12 +44,13 @@ def scene_spacing(rng: Random, text: str) -> Spacing:
 
 def print_spacing(rng: Random, font: Font) -> Spacing:
     tracking = CAP_HEIGHT * rng.triangular(-0.03, 0.16, 0)
+    tab = CAP_HEIGHT * rng.triangular(1, 18, 1) if rng.random() < 0.15 else 0
     if font.monospaced:
-        return Spacing(tracking, font.glyph("M").advance)
+        return Spacing(tracking, font.glyph("M").advance, tab=tab)
     if rng.random() < 0.35:
         pitch = CAP_HEIGHT * rng.uniform(0.7, 1)
-        return Spacing(0, pitch, pitch)
-    return Spacing(tracking, CAP_HEIGHT * rng.uniform(0.36, 0.65) + max(0, tracking))
+        return Spacing(0, pitch, pitch, tab)
+    return Spacing(tracking, CAP_HEIGHT * rng.uniform(0.26, 0.55) + max(0, tracking), tab=tab)
 
 
 def _in_cell(glyph: Glyph, pitch: float) -> Glyph:
@@ -60,9 +62,11 @@ def _in_cell(glyph: Glyph, pitch: float) -> Glyph:
 def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
     """The glyphs of one line, with the pen starting at 0 on the baseline."""
     placed, pen = [], 0.0
+    tabbed = text.find(" ", rng.randrange(len(text))) if spacing.tab else -1
     for index, character in enumerate(text):
         if character == " ":
             pen += spacing.word_gap * (1 if rng.random() < 0.9 else rng.uniform(1, 3))
+            pen += spacing.tab * (index == tabbed)
             continue
         glyph, drop = font.glyph(character), 0.0
         if spacing.pitch:

@@ -1,0 +1,180 @@
+"""Times and scores nrtr beside RapidOCR and Tesseract, in one run.
+
+pip install rapidocr openvino && apt-get install tesseract-ocr time
+python benchmarks/compare.py DATA_DIR [--plot docs/comparison.png]
+
+DATA_DIR holds the six benchmarks and receipt-lines as image folders. nrtr and Tesseract are
+timed as whole processes on files; RapidOCR is timed loaded, on images decoded beforehand.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import peers
+from matplotlib.figure import Figure
+
+from nrtr_cli import Recognizer
+from nrtr_cli.cores import usable_cores
+from nrtr_cli.datasets.benchmarks import GROUPS
+from nrtr_cli.evaluation.metrics import Protocol, score
+from nrtr_cli.evaluation.selection import open_test_set
+
+NRTR = str(Path(sys.executable).with_name("nrtr"))
+
+
+def timed(work: Callable, *arguments: object) -> tuple[float, object]:
+    started = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - started, result
+
+
+def run(*command: object, files: list[str] | None = None) -> subprocess.CompletedProcess:
+    listed = "\n".join(files or [])
+    return subprocess.run(
+        list(map(str, command)), input=listed, capture_output=True, check=True, text=True
+    )
+
+
+def process_seconds(*command: object) -> float:
+    return statistics.median(timed(run, *command)[0] for _ in range(5))
+
+
+def median_milliseconds(read: Callable[[str], object], files: list[str]) -> float:
+    return 1000 * statistics.median(timed(read, file)[0] for file in files)
+
+
+def recognize(files: list[str]) -> list[str]:
+    return [json.loads(line)["text"] for line in run(NRTR, "recognize", *files).stdout.splitlines()]
+
+
+def read_with_all(files: list[str], rapids: dict[str, peers.Rapid]) -> dict[str, tuple]:
+    """Each tool's seconds and texts."""
+    images = [cv2.imread(file) for file in files]
+    return {
+        "nrtr": sorted(timed(recognize, files) for _ in range(3))[1],
+        **{name: timed(rapid.read_decoded, images) for name, rapid in rapids.items()},
+        "Tesseract": timed(peers.tesseract, files, usable_cores()),
+    }
+
+
+def compare_words(sets: dict[str, list], rapids: dict[str, peers.Rapid]) -> dict[str, tuple]:
+    crops = [(name, sample) for name in GROUPS["six"] for sample in sets[name]]
+    print(f"| {len(crops):,} crops | crops/s | {' | '.join(GROUPS['six'])} | the six |")
+    points = {}
+    for tool, (seconds, texts) in read_with_all([str(s.image) for _, s in crops], rapids).items():
+        read = [(name, (s.text, text)) for (name, s), text in zip(crops, texts, strict=True)]
+        accuracies = [
+            score((pair for name, pair in read if name in names), Protocol.STANDARD).accuracy
+            for names in [*([name] for name in GROUPS["six"]), GROUPS["six"]]
+        ]
+        points[tool] = len(crops) / seconds, accuracies[-1]
+        print(f"| {tool} | {points[tool][0]:,.0f} |", *(f"{a:.1f} |" for a in accuracies))
+    return points
+
+
+def compare_lines(samples: list, rapids: dict[str, peers.Rapid]) -> None:
+    print(f"\n| {len(samples):,} receipt lines | lines/s | character error rate |")
+    for tool, (seconds, texts) in read_with_all([str(s.image) for s in samples], rapids).items():
+        scores = score(zip((s.text for s in samples), texts, strict=True), Protocol.CASELESS)
+        print(f"| {tool} | {len(samples) / seconds:,.0f} | {scores.character_error_rate:.1f}% |")
+
+
+def compare_latency(files: list[str], rapids: dict[str, peers.Rapid]) -> None:
+    print("\nOne crop, whole process, seconds")
+    print(f"  nrtr {process_seconds(NRTR, 'recognize', files[0]):.2f}")
+    print(f"  RapidOCR {process_seconds(sys.executable, peers.__file__, files[0]):.2f}")
+    print(f"  Tesseract {process_seconds('tesseract', files[0], '-', '--psm', '7'):.2f}")
+    print(f"  nrtr --help {process_seconds(NRTR, '--help'):.2f}")
+    print("One crop, warm, milliseconds")
+    print(f"  Recognizer {median_milliseconds(Recognizer().read, files):.2f}")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([NRTR, "recognize", "--files-from", "-"], **pipes) as process:
+
+        def ask(file: str) -> str:
+            print(file, file=process.stdin, flush=True)
+            return process.stdout.readline()
+
+        print(f"  --files-from - {median_milliseconds(ask, files):.2f}")
+    for name, rapid in rapids.items():
+        print(f"  {name} {median_milliseconds(rapid.read_file, files):.2f}")
+
+
+def compare_large_inputs(word: str, line: str, rapids: dict[str, peers.Rapid]) -> None:
+    readers = {"nrtr": Recognizer().read} | {name: r.read_file for name, r in rapids.items()}
+    readers["decoding the file with OpenCV"] = cv2.imread
+    strip = cv2.imread(line)
+    images = {
+        "12-megapixel JPEG": cv2.resize(cv2.imread(word), (4000, 3000)),
+        "Line 100 times as wide as high": cv2.hconcat([strip] * 99)[:, : 100 * len(strip)],
+    }
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
+        for title, image in images.items():
+            cv2.imwrite(file.name, image)
+            print(f"{title}, warm, milliseconds")
+            for name, read in readers.items():
+                print(f"  {name} {median_milliseconds(read, [file.name] * 5):.0f}")
+
+
+def measure_own_costs(files: list[str], svt: list[str], data_dir: Path) -> None:
+    evaluating = process_seconds(
+        NRTR, "eval", "-d", "svt", "--lexicon", "50", "--data-dir", data_dir
+    )
+    print(f"eval svt --lexicon 50: {evaluating:.2f} s;", end=" ")
+    print(f"recognize on the same crops: {process_seconds(NRTR, 'recognize', *svt):.2f} s")
+    for listed in (files, files * 10):
+        done = run("time", "-f", "%M", NRTR, "recognize", "--files-from", "-", files=listed)
+        print(f"Peak memory for {len(listed):,} files: {int(done.stderr) * 1024 / 1e6:.0f} MB")
+
+
+def plot(points: dict[str, tuple], path: Path) -> None:
+    figure = Figure((6.4, 3.4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    for tool, point in points.items():
+        axes.scatter(*point, s=60, color="tab:blue" if tool == "nrtr" else "grey", zorder=2)
+        axes.annotate(tool, point, xytext=(0, -17), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="Crops a second", ylabel="Word accuracy, %", ylim=(0, 100))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.margins(x=0.15)
+    axes.grid(alpha=0.3)
+    figure.savefig(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take every nth crop, for a quick run")
+    options = parser.parse_args()
+    sets = {
+        name: list(open_test_set(name, options.data_dir, None).samples)
+        for name in (*GROUPS["six"], "receipt-lines")
+    }
+    svt = [str(sample.image) for sample in sets["svt"]]
+    sets = {name: samples[:: options.every] for name, samples in sets.items()}
+    files = [str(sample.image) for name in GROUPS["six"] for sample in sets[name]]
+    rapids = {
+        "RapidOCR": peers.Rapid(fastest=False),
+        "RapidOCR, fastest": peers.Rapid(fastest=True),
+    }
+    for rapid in rapids.values():
+        rapid.read_file(files[0])
+
+    points = compare_words(sets, rapids)
+    compare_lines(sets["receipt-lines"], rapids)
+    compare_latency(files[::25], rapids)
+    compare_large_inputs(files[0], str(sets["receipt-lines"][0].image), rapids)
+    measure_own_costs(files, svt, options.data_dir)
+    if options.plot:
+        plot(points, options.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Reads a folder of crops on a Ray cluster, or on this machine if there is none.
+
+pip install "ray[data]"
+python examples/ray_data.py crops readings
+"""
+
+import os
+import sys
+
+from nrtr_cli import Reading, Recognizer
+
+
+class ReadCrops:
+    def __init__(self) -> None:
+        # Ray gives each actor one core.
+        self.recognizer = Recognizer(threads=1)
+
+    def __call__(self, batch: dict) -> dict:
+        results = list(self.recognizer.read_many(batch["bytes"]))
+        return {
+            "file": batch["path"],
+            "text": [one.text if isinstance(one, Reading) else "" for one in results],
+            "confidence": [one.confidence if isinstance(one, Reading) else 0.0 for one in results],
+            "error": ["" if isinstance(one, Reading) else str(one) for one in results],
+        }
+
+
+def main(crops: str, readings: str) -> None:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    import ray
+
+    ray.init(include_dashboard=False)
+    # One core stays free for reading and writing files.
+    actors = ray.data.ActorPoolStrategy(size=max(1, int(ray.cluster_resources()["CPU"]) - 1))
+    files = ray.data.read_binary_files(crops, include_paths=True, file_extensions=["png", "jpg"])
+    files.map_batches(ReadCrops, batch_size=256, compute=actors, num_cpus=1).write_json(readings)
+
+
+if __name__ == "__main__":
+    main(*map(os.path.abspath, sys.argv[1:]))

@@ -1,0 +1,75 @@
+"""Drawing test images without the synthesizer, and running the command as a user does."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+from typing import NamedTuple
+
+import matplotlib
+from PIL import Image, ImageDraw, ImageFont
+from typer.testing import CliRunner
+
+from nrtr_cli.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
+COMMAND = [sys.executable, "-m", "nrtr_cli"]
+
+
+def draw(text, ink="black", ground="white", mode="RGB", size=32, margin=5, font="DejaVuSans"):
+    face = ImageFont.truetype(FONTS / f"{font}.ttf", size)
+    left, top, right, bottom = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), text, face)
+    image = Image.new(mode, (right - left + 2 * margin, bottom - top + 2 * margin), ground)
+    ImageDraw.Draw(image).text((margin - left, margin - top), text, ink, face)
+    return image
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def texts(self):
+        return [row.get("text") for row in self.rows]
+
+
+def nrtr(*arguments, stdin=None):
+    result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
+    return Result(result.exit_code, os_text(result.stdout_bytes), result.stderr)
+
+
+def nrtr_process(*arguments, **options):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
+    return Result(done.returncode, os_text(done.stdout), os_text(done.stderr))
+
+
+def os_text(content):
+    return content.decode(errors="surrogateescape")
+
+
+def read(image, *options):
+    """The row that `recognize` gives for one PIL image."""
+    image.save("crop.png")
+    result = nrtr("recognize", "crop.png", *options)
+    assert result.code == 0, result
+    return result.rows[0]
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,137 @@
+import re
+import string
+from pathlib import Path
+from random import Random
+
+import pytest
+import wordfreq
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import draw, nrtr, read
+
+from nrtr_cli import Recognizer
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.recognition import lexicon
+from nrtr_cli.recognition.patterns import Pattern
+
+seeded = settings(
+    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+images = st.sampled_from(["Harbour", "AB-1234", "7", " ", "x" * 70]).map(draw)
+patterns = st.recursive(
+    st.sampled_from(["a", "B", "1", r"\d", "[a-c]", "[^a]", r"\.", ".", r"\w", " ", "(?i:b)"]),
+    lambda parts: (
+        st.tuples(parts, parts).map("".join)
+        | st.tuples(parts, parts).map(lambda pair: "({}|{})".format(*pair))
+        | st.tuples(parts, st.sampled_from(["*", "+", "?", "{2}", "{1,3}", "+?"])).map(
+            lambda pair: "({}){}".format(*pair)
+        )
+    ),
+    max_leaves=5,
+)
+
+
+@settings(seeded, max_examples=300)
+@given(patterns, st.lists(st.text("abB1. é", max_size=4), min_size=20, max_size=20))
+def test_the_automaton_agrees_with_re(pattern, texts):
+    alphabet = Alphabet("abcB1. é")
+    automaton = Pattern(alphabet, None, pattern)
+    for text in texts:
+        assert automaton.accepts(alphabet.encode(text)) == bool(re.fullmatch(pattern, text))
+
+
+@settings(seeded, max_examples=40)
+@given(patterns, images)
+def test_every_text_matches_the_pattern(pattern, image):
+    row = read(image, "--pattern", pattern, "--top-k", 2)
+    assert all(re.fullmatch(pattern, one["text"]) for one in [row, *row["alternatives"]])
+
+
+@settings(seeded, max_examples=20)
+@given(st.text(string.ascii_letters + string.digits + ". ", min_size=1, max_size=12), images)
+def test_only_allowed_characters_come_back(allowed, image):
+    assert set(read(image, "--allow", allowed)["text"]) <= set(allowed)
+
+
+@settings(seeded, max_examples=20)
+@given(st.lists(st.text("abcXYZ019'-é", min_size=1, max_size=40), min_size=1, max_size=5), images)
+def test_the_text_is_always_an_entry(entries, image):
+    Path("words.txt").write_text("\n".join(entries), "utf-8")
+    row = read(image, "--lexicon", "words.txt", "--details")
+    assert row["text"] in entries
+    assert "".join(one["character"] for one in row["characters"]) == row["text"]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "option", "value", "expected"),
+    [
+        ("2O5O", "--allow", "0-9", "2050"),
+        ("12.50", "--allow", "0-9", "1250"),
+        ("c0ffee", "--allow", "0-9A-F", "C0FFEE"),
+        ("4-2", "--allow", "0-9-", "4-2"),
+        ("B0 1O5", "--pattern", r"^[A-Z]{2}\d{3}$", "BO105"),
+    ],
+)
+def test_constraints_choose_the_nearest_reading(drawn, option, value, expected):
+    assert read(draw(drawn), option, value)["text"] == expected
+
+
+@pytest.mark.parametrize(
+    "options", [("--allow", "0-9"), ("--pattern", r"\d{60}"), ("--lexicon", "words.txt")]
+)
+def test_confidence_is_low_when_nothing_permitted_fits(options):
+    Path("words.txt").write_text("Airport\nStation\n")
+    assert read(draw("Harbour"), *options)["confidence"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (("--allow", "α-ω"), "α-ω"),
+        (("--allow", "9-0"), "9-0"),
+        (("--pattern", "Ж+"), "Ж+"),
+        (("--pattern", "[a-z]+", "--allow", "0-9"), "[a-z]+"),
+        (("--pattern", "(a"), "not valid"),
+        (("--pattern", r"(a)\1"), "back-reference"),
+        (("--pattern", "a{999999}"), "more than"),
+        (("--lexicon", "greek.txt"), "λόγος"),
+        (("--lexicon", "blank.txt"), "no entries"),
+        (("--lexicon", "absent.txt"), "absent.txt"),
+        (("--lexicon", "wide.txt"), "UTF-8"),
+    ],
+)
+def test_impossible_constraints_are_refused_by_name(word, options, named):
+    Path("greek.txt").write_text("λόγος\n", "utf-8")
+    Path("blank.txt").write_text("\n \n")
+    Path("wide.txt").write_text("Harbour", "utf-16")
+    result = nrtr("recognize", word, *options)
+    assert (result.code, result.out) == (2, "")
+    assert named in result.err
+
+
+def test_a_lexicon_from_windows_keeps_its_spelling_and_reports_foreign_entries(word):
+    Path("words.txt").write_bytes("\ufeff hArBoUr \r\n\r\nharvest\r\nλόγος\r\n".encode())
+    result = nrtr("recognize", word, "--lexicon", "words.txt")
+    assert result.texts == ["hArBoUr"]
+    assert result.rows[0]["confidence"] > 0.8
+    assert "Left out 1 " in result.err
+
+
+def test_entries_that_differ_only_in_marks_are_told_apart():
+    Path("words.txt").write_text("150\n1.50\n15.0\n")
+    assert read(draw("1.50"), "--lexicon", "words.txt")["text"] == "1.50"
+
+
+def test_a_lexicon_and_a_pattern_both_hold():
+    Path("words.txt").write_text("Harbour\nHarbor\n")
+    assert read(draw("Harbour"), "--lexicon", "words.txt", "--pattern", ".{6}")["text"] == "Harbor"
+
+
+def test_the_trie_finds_what_scoring_every_entry_finds(monkeypatch):
+    words = [word for word in wordfreq.top_n_list("en", 3000) if word.isascii()]
+    blurred = [draw(word) for word in Random(0).sample(words, 100)]
+    blurred = [image.resize((image.width // 5, image.height // 5)) for image in blurred]
+    by_trie = [one.text for one in Recognizer(lexicon=words).read_many(blurred)]
+    monkeypatch.setattr(lexicon, "SMALL", len(words))
+    by_all = [one.text for one in Recognizer(lexicon=words).read_many(blurred)]
+    assert sum(a == b for a, b in zip(by_trie, by_all, strict=True)) >= 99

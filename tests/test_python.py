@@ -1,0 +1,56 @@
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import EXAMPLES, draw, nrtr
+
+from nrtr_cli import ImageError, Reading, Recognizer, Region
+
+
+def test_every_kind_of_input_gives_the_commands_result(recognizer, word):
+    (row,) = nrtr("recognize", word).rows
+    image = Image.open(word)
+    inputs = [word, Path(word), Path(word).read_bytes(), image, np.asarray(image)]
+    inputs.append(Region(word, box=(0, 0, *image.size)))
+    assert set(recognizer.read_many(inputs)) == {Reading(row["text"], row["confidence"])}
+
+
+def test_errors_are_raised_for_one_image_and_returned_for_many(recognizer, word):
+    with pytest.raises(ImageError, match="no such file"):
+        recognizer.read("missing.png")
+    error, reading = recognizer.read_many([np.zeros(5), word])
+    assert isinstance(error, ImageError)
+    assert reading.text == "Harbour"
+
+
+def test_it_is_shared_between_threads(recognizer):
+    images = [draw(f"Gate {number}") for number in range(60)]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(recognizer.read, images)) == list(recognizer.read_many(images))
+
+
+def test_it_is_pickled_with_its_settings(word):
+    copy = pickle.loads(pickle.dumps(Recognizer(lexicon=iter(["HARBOUR", "STATION"]))))
+    assert copy.read(word).text == "HARBOUR"
+
+
+def test_an_endless_stream_is_read_only_a_little_ahead(word):
+    taken = count()
+    stream = (word for _ in taken)
+    assert len(list(islice(Recognizer(threads=2, batch_size=4).read_many(stream), 10))) == 10
+    assert next(taken) <= 200
+
+
+def test_exported_graphs_run_without_nrtr(word):
+    assert nrtr("export", "--out", "onnx").code == 0
+    without = "import sys, runpy; sys.modules.update(nrtr_cli=None, cv2=None, torch=None)"
+    script = f"{without}; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    command = [sys.executable, "-c", script, EXAMPLES / "onnx_only.py", "onnx", word]
+    assert subprocess.check_output(command, text=True) == "word.png\tHarbour\n"
+    assert nrtr("export", "--out", "onnx").code == 2

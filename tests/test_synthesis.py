@@ -1,0 +1,59 @@
+import shutil
+from pathlib import Path
+from random import Random
+
+from support import FONTS, nrtr
+
+from nrtr_cli.alphabet import LATIN_CHARACTERS, PAPER_CHARACTERS, Alphabet
+from nrtr_cli.config import Layout
+from nrtr_cli.datasets.formats import open_dataset
+from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
+from nrtr_cli.synthesis.text import TextSource
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_the_seed_decides_the_crops_and_they_show_their_labels():
+    for out, seed in (("a", 1), ("b", 1), ("c", 2)):
+        assert nrtr("synth", "--count", 100, "--out", out, "--seed", seed).code == 0
+    assert contents("a") == contents("b") != contents("c")
+    (row,) = nrtr("eval", "--dataset", "a").rows
+    assert row["count"] == 100
+    assert row["accuracy"] > 60
+
+
+def test_own_fonts_and_words_in_another_script():
+    Path("fonts").mkdir()
+    shutil.copy(FONTS / "DejaVuSerif.ttf", "fonts")
+    Path("words.txt").write_text("λογος\n", "utf-8")
+    assert (
+        nrtr("synth", "--count", 40, "--out", "a", "--fonts", "fonts", "--words", "words.txt").code
+        == 0
+    )
+    assert sum("λογο" in sample.text.lower() for sample in open_dataset(Path("a"))) > 10
+
+
+def test_refusals_name_the_cause_and_lose_nothing():
+    Path("full").mkdir()
+    Path("full/keep.txt").write_text("mine")
+    assert "not an empty folder" in nrtr("synth", "--count", 1, "--out", "full").err
+    assert "No font" in nrtr("synth", "--count", 1, "--out", "a", "--fonts", "full").err
+    assert contents("full") == {"keep.txt": b"mine"}
+
+
+def test_the_text_covers_the_alphabet_and_long_lines():
+    source, rng = TextSource(Alphabet(LATIN_CHARACTERS), None), Random(0)
+    lines = [source.line(rng, printed=True) for _ in range(8000)]
+    assert set("".join(lines)) == set(LATIN_CHARACTERS)
+    assert 48 <= max(map(len, lines)) <= 50
+    assert all(line == " ".join(line.split()) for line in lines)
+
+
+def test_every_layout_is_drawn_and_labels_keep_to_the_alphabet():
+    synthesizer, rng = Synthesizer(Alphabet(PAPER_CHARACTERS), Materials()), Random(0)
+    drawings = [synthesizer.draw_any_layout(rng) for _ in range(2000)]
+    assert {drawing.layout for drawing in drawings} == set(Layout)
+    assert set("".join(drawing.text for drawing in drawings)) == set(PAPER_CHARACTERS)
+    assert any(not one.text and one.layout is Layout.UPRIGHT for one in drawings)

@@ -1,0 +1,197 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+import torch
+from support import COMMAND, ROOT, draw, nrtr
+
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.checkpoints.registry import locate_model
+from nrtr_cli.model.network import Encoded
+from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.loss import Loss
+from nrtr_cli.training.recipe import make_recipe, read_settings
+from nrtr_cli.training.state import read_run
+
+TINY = "--preset", "tiny", "--batch-size", "4", "--out", "model"
+STATE = Path("model.run/state.safetensors")
+
+
+def write_crops(name, texts, labels=None):
+    Path(name).mkdir()
+    for index, text in enumerate(texts):
+        draw(text).save(f"{name}/{index}.png")
+    rows = (f"{index}.png\t{label}\n" for index, label in enumerate(labels or texts))
+    Path(name, "gt.txt").write_text("".join(rows), "utf-8")
+
+
+def test_a_tiny_model_learns(digits_model):
+    folder, summary = digits_model
+    write_crops("unseen", [str(number) for number in range(101, 1000, 21)])
+    assert summary["steps"] == 300
+    assert nrtr("eval", "--dataset", "unseen", "--model", folder).rows[0]["accuracy"] >= 90
+
+
+def test_a_run_leaves_a_model_folder_a_log_and_curves(digits_model):
+    folder, _ = digits_model
+    names = {"config.json", "model.safetensors", "encoder.onnx", "decoder.onnx", "README.md"}
+    assert {path.name for path in folder.iterdir()} == names
+    for path in folder.iterdir():
+        for private in (folder.parent, ROOT, Path(torch.__file__).parent):
+            assert os.fsencode(private) not in path.read_bytes()
+    run = folder.with_name("model.run")
+    losses = [
+        json.loads(line).get("loss") for line in (run / "metrics.jsonl").read_text().splitlines()
+    ]
+    assert losses[0] > 3 * min(filter(None, losses))
+    assert (run / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_fine_tuning_learns_new_letters_and_reports_what_it_skipped():
+    rng = Random(0)
+    texts = ["".join(rng.choices("0123456789λЖΩ", k=rng.randint(3, 5))) for _ in range(350)]
+    write_crops("own", texts[:300])
+    write_crops("unseen", texts[300:])
+    with Path("own/gt.txt").open("a") as labels:
+        labels.write(f"missing.png\t12\n0.png\t{'1' * 70}\n")
+    result = nrtr("train", "--from", "nrtr-en", "--data", "own", "--steps", 120, "--out", "model")
+    (summary,) = result.rows
+    assert "ΩλЖ" in result.err
+    assert sum(summary["skipped"].values()) == 2
+    assert summary["before"]["own, held out"]["accuracy"] < 60
+    assert nrtr("eval", "--dataset", "unseen", "--model", "model").rows[0]["accuracy"] >= 90
+    draw("Harbour").save("word.png")
+    assert nrtr("recognize", "word.png", "--model", "model").texts == ["Harbour"]
+
+
+def test_a_model_that_got_worse_is_not_shipped(digits_model):
+    texts = [str(number) for number in range(200, 240)]
+    write_crops("right", texts)
+    write_crops("wrong", texts, ["x"] * 40)
+    options = "--data", "wrong", "--val", "right", "--learning-rate", 0.02, "--synthetic-weight", 0
+    result = nrtr("train", "--from", digits_model[0], *options, "--steps", 30, "--out", "model")
+    assert result.rows[0]["kept_original"]
+    assert (
+        Path("model/encoder.onnx").read_bytes() == (digits_model[0] / "encoder.onnx").read_bytes()
+    )
+
+
+def test_ctrl_c_saves_and_a_killed_run_resumes():
+    Path("recipe.toml").write_text("checkpoint_minutes = 1e-6\n")
+    write_crops("own", ["12", "34", "56"])
+    first = *TINY, "--data", "own", "--synthetic-weight", "0", "--steps", "100000"
+    again = "--out", "model", "--resume", "--recipe", "recipe.toml"
+    steps = []
+    for options, stop in ((first, signal.SIGINT), (again, signal.SIGKILL)):
+        with subprocess.Popen([*COMMAND, "train", *options], stderr=subprocess.PIPE) as process:
+            assert process.stderr.readline().startswith(b"step")
+            process.send_signal(stop)
+            assert process.wait() == (130 if stop == signal.SIGINT else -stop)
+        steps.append(read_run(STATE).progress.step)
+    assert 0 < steps[0] < steps[1]
+    assert "--resume" in nrtr("train", *first).err
+    assert nrtr("train", *again, "--steps", steps[1] + 2).rows[0]["steps"] == steps[1] + 2
+
+
+def test_two_processes_train_together():
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    local = [
+        "--rdzv-backend",
+        "c10d",
+        "--rdzv-endpoint",
+        "127.0.0.1:0",
+        "--local-addr",
+        "127.0.0.1",
+    ]
+    command = [
+        *torchrun,
+        *local,
+        "-m",
+        "nrtr_cli",
+        "train",
+        *TINY,
+        "--steps",
+        "6",
+        "--device",
+        "cpu",
+    ]
+    (summary,) = map(json.loads, subprocess.check_output(command).splitlines())
+    assert summary["steps"] == 6
+    assert Path("model/encoder.onnx").exists()
+
+
+def test_the_papers_model_trains_saves_and_recognizes(word):
+    write_crops("own", ["Gate", "Café", "12"])
+    options = "--data", "own", "--val", "own", "--synthetic-weight", 0, "--batch-size", 2
+    result = nrtr("train", "--preset", "paper-base", *options, "--steps", 2, "--out", "model")
+    assert result.rows[0]["skipped"] == {"character outside the alphabet": 1}
+    assert read_run(STATE).recipe.optimizer == "adam"
+    Path("words.txt").write_text("Gate\nDock\n")
+    row = nrtr("recognize", word, "--model", "model", "--lexicon", "words.txt", "--details").rows[0]
+    assert row["text"] in ("Gate", "Dock")
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights():
+    result = nrtr("train", *TINY, "--steps", 50, "--learning-rate", 1e30)
+    assert (result.code, Path("model").exists()) == (1, False)
+    assert "finite" in result.err
+    assert read_run(STATE).progress.step == 0
+
+
+def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(monkeypatch):
+    def fsync(_):
+        if STATE.exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    result = nrtr("train", *TINY, "--steps", 2)
+    assert result.code == 1
+    assert "No space left" in result.err
+    assert read_run(STATE).progress.step == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--out", "model"), "--minutes or --steps"),
+        (("--out", "model", "--steps", 1, "--preset", "huge"), "paper-base"),
+        (("--out", "model", "--steps", 0), "steps"),
+        (("--out", "model", "--resume"), "No run to resume"),
+        (("--out", "model", "--recipe", "typo.toml"), "minuets"),
+        (("--out", locate_model("nrtr-en"), "--steps", 1), "--overwrite"),
+    ],
+)
+def test_wrong_usage(options, message):
+    Path("typo.toml").write_text("minuets = 3")
+    result = nrtr("train", *options)
+    assert result.code == 2
+    assert message in result.err
+
+
+def test_flags_override_the_bundled_models_recipe():
+    recipe = make_recipe(
+        read_settings(ROOT / "recipes/nrtr-en.toml"), {"steps": 9, "from": "nrtr-en"}
+    )
+    assert (recipe.steps, recipe.minutes, recipe.preset) == (9, None, None)
+    assert (recipe.batch_size, recipe.learning_rate) == (128, 2e-3)
+
+
+def test_loose_labels_do_not_punish_case_or_punctuation():
+    alphabet = Alphabet("aA.b")
+
+    def loss(read, loose):
+        scores = (20.0 * torch.eye(5)[[alphabet.token_of[read], 0]])[None].log_softmax(-1)
+        tokens = torch.tensor([[alphabet.token_of["a"], 0]])
+        batch = Batch(
+            torch.zeros(1), tokens, torch.tensor([1]), torch.tensor([0]), torch.tensor([loose])
+        )
+        return Loss(alphabet, 0, 1)(Encoded(torch.zeros(1), scores, None), scores, batch).item()
+
+    assert loss("A", True) < 0.01 < loss(".", True) < 1
+    assert min(loss("A", False), loss(".", False), loss("b", True)) > 5
