@@ -13,7 +13,7 @@ from nrtr_cli import Reading, Recognizer
 class ReadCrops:
     def __init__(self) -> None:
         # Ray gives each actor one core.
-        self.recognizer = Recognizer(threads=1)
+        self.recognizer = Recognizer(workers=1)
 
     def __call__(self, batch: dict) -> dict:
         results = list(self.recognizer.read_many(batch["bytes"]))

@@ -43,7 +43,7 @@ def test_it_is_pickled_with_its_settings(word):
 def test_an_endless_stream_is_read_only_a_little_ahead(word):
     taken = count()
     stream = (word for _ in taken)
-    assert len(list(islice(Recognizer(threads=2, batch_size=4).read_many(stream), 10))) == 10
+    assert len(list(islice(Recognizer(workers=2, batch_size=4).read_many(stream), 10))) == 10
     assert next(taken) <= 200
 
 

@@ -159,6 +159,16 @@ def test_a_writer_that_waits_is_answered_and_ctrl_c_ends_it_quietly(word):
         assert (process.wait(), process.stderr.read()) == (130, b"")
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_job_leaves_no_worker_and_no_message(word, stop):
+    with subprocess.Popen([*COMMAND, "recognize", *[word] * 20000], **PIPES) as process:
+        process.stdout.readline()
+        process.send_signal(stop)
+        # The pipes close only when every worker has ended.
+        out, err = process.communicate()
+    assert (out.count(b"\n") < 19999, err) == (True, b"")
+
+
 def test_a_closed_pipe_ends_it_quietly(word):
     with subprocess.Popen([*COMMAND, "recognize", *[word] * 5000], **PIPES) as process:
         process.stdout.readline()

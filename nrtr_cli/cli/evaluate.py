@@ -64,7 +64,7 @@ def evaluate(
         if not output.parent.is_dir():
             raise UsageError(f"Cannot write {output}: no folder {output.parent}")
     where = options.reading_device(device, lambda: sum(len(one.samples) for one, _ in chosen))
-    recognizer, evaluations = Recognizer(model, device=where, batch_size=batch_size), []
+    recognizer, evaluations = Recognizer(model, device=where, batch_size=batch_size, fork=True), []
     use_utf8()
     as_json = json or not sys.stdout.isatty()
     for test_set, lexicon_of in chosen:

@@ -80,6 +80,7 @@ def recognize(
         model,
         device=options.reading_device(device, count),
         batch_size=batch_size,
+        fork=True,
         allow=allow,
         pattern=pattern,
         lexicon=lexicon,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nrtr_cli.errors import ImageError
+from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
 from nrtr_cli.evaluation.selection import LexiconOf, TestSet
 from nrtr_cli.recognition.recognizer import Job, Recognizer
@@ -35,23 +35,22 @@ class Evaluation:
         return [one for one in self.predictions if one.error]
 
 
-def _jobs(
-    recognizer: Recognizer, test_set: TestSet, protocol: Protocol, lexicon_of: LexiconOf | None
-) -> Iterator[Job]:
-    entries, constraint = None, None
+def _jobs(test_set: TestSet, protocol: Protocol, lexicon_of: LexiconOf | None) -> Iterator[Job]:
+    listed = entries = None
     for sample in test_set.samples:
         # Neighbouring crops of a scene, or all crops, share a lexicon.
-        if lexicon_of and (wanted := lexicon_of(sample)) is not entries and wanted != entries:
-            entries = wanted
-            plain = map(protocol.normalize, entries) if protocol is Protocol.STANDARD else entries
-            constraint = recognizer.limit_to(filter(None, plain))
-        yield Job(sample.image, constraint)
+        if lexicon_of and (wanted := lexicon_of(sample)) is not listed and wanted != listed:
+            listed = wanted
+            plain = map(protocol.normalize, listed) if protocol is Protocol.STANDARD else listed
+            if not (entries := tuple(filter(None, plain))):
+                raise UsageError(f"The lexicon of {sample.name} has no entry that can be scored")
+        yield Job(sample.image, entries)
 
 
 def predict(
     recognizer: Recognizer, test_set: TestSet, protocol: Protocol, lexicon_of: LexiconOf | None
 ) -> Iterator[Prediction]:
-    results = recognizer.run(_jobs(recognizer, test_set, protocol, lexicon_of))
+    results = recognizer.run(_jobs(test_set, protocol, lexicon_of))
     for sample, result in zip(test_set.samples, results, strict=True):
         label = sample.text
         if protocol is not Protocol.STANDARD and test_set.benchmark:

@@ -1,38 +1,94 @@
 """Runs chunks of work on every core, in order and in bounded memory."""
 
 import math
+import os
+import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice, takewhile
-from threading import Event
-from typing import TypeVar
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from nrtr_cli.errors import NrtrError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Work = Callable[[Iterable[Item]], list[Result]]
+Submit = Callable[[list[Item]], Future[list[Result]]]
+
+_inherited: Work[Any, Any]
+
+
+def _until(abandoned: Any, work: Work[Item, Result]) -> Work[Item, Result]:
+    return lambda chunk: work(takewhile(lambda _: not abandoned.is_set(), chunk))
+
+
+@contextmanager
+def _threads(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
+    abandoned = Event()
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            yield lambda chunk: pool.submit(_until(abandoned, work), chunk)
+        finally:
+            abandoned.set()
+
+
+def _start_worker(work: Work[Any, Any]) -> None:
+    import multiprocessing
+
+    global _inherited
+    _inherited = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run_inherited(chunk: list[Any]) -> list[Any]:
+    return _inherited(chunk)
+
+
+@contextmanager
+def _forks(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
+    """Forked workers share the loaded model, and do not wait for each other's GIL."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork")
+    abandoned = context.Event()
+    with ProcessPoolExecutor(count, context, _start_worker, (_until(abandoned, work),)) as pool:
+        try:
+            yield lambda chunk: pool.submit(_run_inherited, chunk)
+        except BrokenExecutor as error:
+            raise NrtrError("A worker process was killed, perhaps for lack of memory") from error
+        finally:
+            abandoned.set()
 
 
 def map_chunks(
-    work: Callable[[Iterable[Item]], list[Result]], items: Iterable[Item], size: int, threads: int
+    work: Work[Item, Result], items: Iterable[Item], size: int, workers: int, *, may_fork: bool
 ) -> Iterator[Result]:
     stream = iter(items)
-    first = list(islice(stream, size * threads))
+    first = list(islice(stream, size * workers))
     if len(first) <= 1:
         yield from work(first)
         return
-    # A small job is still shared out over all threads.
-    size = math.ceil(len(first) / threads)
-    stream, abandoned = chain(first, stream), Event()
+    # Only a long job repays forking, and only Linux forks safely.
+    forks = may_fork and workers > 1 and len(first) >= 2 * size and sys.platform == "linux"
+    # A small job is still shared out over all workers.
+    size, stream = math.ceil(len(first) / workers), chain(first, stream)
     running: deque[Future[list[Result]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            while chunk := list(islice(stream, size)):
-                running.append(
-                    pool.submit(work, takewhile(lambda _: not abandoned.is_set(), chunk))
-                )
-                if len(running) > 2 * threads:
-                    yield from running.popleft().result()
-            while running:
+    with (_forks if forks else _threads)(work, workers) as submit:
+        while chunk := list(islice(stream, size)):
+            running.append(submit(chunk))
+            if len(running) > 2 * workers:
                 yield from running.popleft().result()
-        finally:
-            abandoned.set()
+        while running:
+            yield from running.popleft().result()

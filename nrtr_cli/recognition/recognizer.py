@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +45,8 @@ Input = ImageSource | Region
 
 class Job(NamedTuple):
     image: Input
-    constraint: Constraint | None
+    # Replaces the recognizer's own constraints, as benchmarks have a lexicon for each crop.
+    lexicon: tuple[str, ...] | None = None
 
 
 class _Framer:
@@ -74,6 +75,7 @@ class Recognizer:
 
     `model` is a registered name, a model folder or OWNER/REPO on the Hugging Face Hub.
     `allow`, `pattern` and `lexicon` (a file, or the entries) limit the texts it returns.
+    `workers` are threads, or with `fork`, processes for long jobs on Linux.
     """
 
     def __init__(
@@ -82,7 +84,8 @@ class Recognizer:
         *,
         device: str = "cpu",
         batch_size: int | None = None,
-        threads: int | None = None,
+        workers: int | None = None,
+        fork: bool = False,
         allow: str | None = None,
         pattern: str | None = None,
         lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
@@ -93,8 +96,8 @@ class Recognizer:
             raise UsageError(f"The device must be cpu or cuda, not {device!r}")
         if not 1 <= top_k <= MOST_ALTERNATIVES:
             raise UsageError(f"top_k must be from 1 to {MOST_ALTERNATIVES}")
-        if any(count is not None and count < 1 for count in (batch_size, threads)):
-            raise UsageError("batch_size and threads must be at least 1")
+        if any(count is not None and count < 1 for count in (batch_size, workers)):
+            raise UsageError("batch_size and workers must be at least 1")
         if isinstance(lexicon, str | os.PathLike):
             lexicon = read_entries(Path(lexicon))
         elif lexicon is not None:
@@ -105,25 +108,28 @@ class Recognizer:
             else Path(model).absolute(),
             "device": device,
             "batch_size": batch_size,
-            "threads": threads,
+            "workers": workers,
+            "fork": fork,
             "allow": allow,
             "pattern": pattern,
             "lexicon": lexicon,
             "top_k": top_k,
             "details": details,
         }
-        self._threads, self._top_k, self._details = threads or usable_cores(), top_k, details
+        self._workers, self._fork = workers or usable_cores(), fork and device == "cpu"
+        self._top_k, self._details = top_k, details
         self._batch_size = batch_size or _BATCH_SIZES[device]
         folder = locate_model(model)
         self.config = read_config(folder)
         self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size)
 
+        self._own = lru_cache(8)(self._limit_to)
         self._constraint: Constraint | None = None
         self.entries_outside_alphabet: list[str] = []
         if allow is not None or pattern is not None or top_k > 1:
             self._constraint = PatternConstraint(self.reader.alphabet, allow, pattern)
         if lexicon is not None:
-            self._constraint = self.limit_to(permitted_entries(lexicon, allow, pattern))
+            self._constraint = self._limit_to(permitted_entries(lexicon, allow, pattern))
             self.entries_outside_alphabet = self._constraint.lexicon.outside_alphabet
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -140,23 +146,24 @@ class Recognizer:
         """One result for each image, in order; an unreadable image gives its error."""
         if isinstance(images, str | bytes):
             raise TypeError("read_many takes several images; for one, call read")
-        return self.run(Job(image, self._constraint) for image in images)
-
-    def limit_to(self, entries: Iterable[str]) -> LexiconConstraint:
-        """A lexicon for one Job, as benchmarks have one for each crop."""
-        return LexiconConstraint(self.reader.alphabet, entries, self.reader.folding)
+        return self.run(map(Job, images))
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Reading | ImageError]:
         size = _BATCHES_PER_CHUNK * self._batch_size
-        return map_chunks(self._run_chunk, jobs, size, self._threads)
+        return map_chunks(self._run_chunk, jobs, size, self._workers, may_fork=self._fork)
+
+    def _limit_to(self, entries: Iterable[str]) -> LexiconConstraint:
+        return LexiconConstraint(self.reader.alphabet, entries, self.reader.folding)
 
     def _run_chunk(self, jobs: Iterable[Job]) -> list[Reading | ImageError]:
         framer = _Framer()
-        framed = [(framer(job.image), job.constraint) for job in jobs]
+        framed = [(framer(job.image), job.lexicon) for job in jobs]
         attempts = iter(self.reader.read([one.grey for one, _ in framed if isinstance(one, Frame)]))
         return [
-            self._reading(one, next(attempts), constraint) if isinstance(one, Frame) else one
-            for one, constraint in framed
+            self._reading(one, next(attempts), self._own(lexicon) if lexicon else self._constraint)
+            if isinstance(one, Frame)
+            else one
+            for one, lexicon in framed
         ]
 
     def _reading(self, frame: Frame, attempt: Attempt, constraint: Constraint | None) -> Reading:

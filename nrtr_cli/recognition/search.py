@@ -77,8 +77,9 @@ class _DecoderPrefixes:
         checked = check(self._engine, self._encoding, np.zeros(len(prefixes), int), prefixes)
         following = np.exp([text.log_probabilities[-1] for text in checked])
         merged = self._folding.probabilities(following).clip(1e-30)
-        self._scores: Floats = self._so_far[:, None] + np.log(merged)
-        return self._scores
+        scores: Floats = self._so_far[:, None] + np.log(merged)
+        self._scores = scores
+        return scores
 
     def keep(self, parents: Integers, tokens: Integers) -> None:
         self._so_far = self._scores[parents, tokens]

@@ -4,7 +4,9 @@ import string
 from random import Random
 
 _MONTHS = "January February March April May June July August September October November December"
-_UNITS = "% % % % % % % % kg g ml L oz lb cm mm m km mph °C °F ° GB MB V W pcs x X th st nd rd K M /kg mg"
+_UNITS = (
+    "% " * 8 + "kg g ml L oz lb cm mm m km mph °C °F ° GB MB V W pcs x X th st nd rd K M /kg mg"
+)
 _CURRENCIES = "$ $ $ $ € € £ £ ¥ Rs. USD EUR kr RM S$ R$"
 
 
