@@ -9,6 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 DEFAULT_MODEL = "nrtr-en"
+MOST_ALTERNATIVES = 50
 
 if TYPE_CHECKING:
     from nrtr_cli.errors import ImageError, NrtrError, UsageError

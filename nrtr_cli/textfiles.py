@@ -1,5 +1,6 @@
 """Text files as users save them."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -27,6 +28,18 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def _only_cells(path: Path) -> Iterator[str]:
+    table = csv.reader(read_lines(path), strict=True)
+    try:
+        for cells in table:
+            if len(filled := [cell for cell in cells if cell.strip()]) > 1:
+                raise csv.Error("several cells; keep one column, and quote entries with commas")
+            yield from filled
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {table.line_num}: {error}") from error
+
+
 def read_entries(path: Path) -> list[str]:
-    """One entry a line, blank lines aside."""
-    return [entry for entry in map(tidy, read_lines(path)) if entry]
+    """One entry a line, or the one column of a .csv; blank ones aside."""
+    lines = _only_cells(path) if path.suffix.lower() == ".csv" else read_lines(path)
+    return [entry for entry in map(str.strip, lines) if entry]

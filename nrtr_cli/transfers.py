@@ -23,7 +23,9 @@ def file_digest(path: Path, algorithm: str) -> str:
 def staged(target: Path) -> Iterator[Path]:
     """A folder to fill. Its files move to `target` only if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}-") as scratch:
+    # An existing target may be a mount point or a link to another file system.
+    beside = target if target.is_dir() else target.parent
+    with tempfile.TemporaryDirectory(dir=beside, prefix=f".{target.name}-") as scratch:
         folder = Path(scratch, "staged")
         folder.mkdir()
         yield folder

@@ -117,6 +117,20 @@ def test_a_lexicon_from_windows_keeps_its_spelling_and_reports_foreign_entries(w
     assert "Left out 1 " in result.err
 
 
+@pytest.mark.parametrize(
+    ("drawn", "name", "content", "expected"),
+    [
+        ("New York", "words.txt", "New  York\nNewark", "New  York"),
+        ("Café", "words.txt", "Cafe\u0301\nBar", "Cafe\u0301"),
+        ("Smith, John", "words.csv", '"Smith, John",\n"",\nJones,', "Smith, John"),
+        ("10 uF", "words.txt", "10 µF".upper(), "10 µF".upper()),
+    ],
+)
+def test_entries_come_back_as_the_file_spells_them(drawn, name, content, expected):
+    Path(name).write_text(content, "utf-8")
+    assert read(draw(drawn), "--lexicon", name, "--details")["text"] == expected
+
+
 def test_entries_that_differ_only_in_marks_are_told_apart():
     Path("words.txt").write_text("150\n1.50\n15.0\n")
     assert read(draw("1.50"), "--lexicon", "words.txt")["text"] == "1.50"

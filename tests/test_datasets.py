@@ -27,6 +27,8 @@ def json_lines(image, label):
 FILES = {
     "gt.txt": lines("{}\t{}"),
     "header.txt": "Crops of May\n\nimage\tlabel\n" + lines("{}\t{}"),
+    "sheet.tsv": lines("{}\t{}", LABELS | {"e.png": QUOTED["e.png"]}),
+    "swapped.tsv": "text\tfile\n" + lines("{1}\t{0}"),
     "paddle.txt": lines('["{}"]\t{}'),
     "icdar.txt": lines(
         '{}, "{}"', {name: text.replace('"', r"\"") for name, text in LABELS.items()}
@@ -81,6 +83,12 @@ def test_synth90k_labels_are_in_the_names():
     assert labels_read("set") == ["slinking"]
 
 
+def test_a_first_crop_without_a_suffix_is_not_a_title():
+    Path("set/a.png").rename("set/first")
+    Path("set/gt.txt").write_text("first\t007\nd.png\tnull\n")
+    assert labels_read("set") == ["007", "null"]
+
+
 def test_another_image_root_and_backslashes():
     Path("gt.txt").write_text("set\\a.png\t007\n")
     Path("other.txt").write_text("a.png\t007\n")
@@ -114,6 +122,7 @@ def test_lmdb():
         ("gt.txt", b"a.png\t007\t0.9\n", "gt.txt, line 1"),
         ("x.csv", b"file_name,text\na.png,1\nd.png,1,50\n", "x.csv, line 3: 3 cells"),
         ("x.csv", b'a.png,"open\nd.png,shut\n', "x.csv, line 2"),
+        ("x.csv", b'a.png,"open\nd.png,shut"\n', "x.csv, line 2: an unclosed quote"),
         ("x.jsonl", b'{"file_name": "a.png", "text": null}', "x.jsonl, line 1: the label"),
         ("x.jsonl", b'\n{"file_name": "a.png"', "x.jsonl, line 2: not valid JSON"),
         ("x.jsonl", b'{"file_name": "a.png"}', "no text or label"),

@@ -40,6 +40,10 @@ def test_metrics():
     assert scores.interval == pytest.approx((4.56, 69.94), abs=0.01)
 
 
+def test_the_standard_protocol_drops_accents_but_not_other_scripts():
+    assert Protocol.STANDARD.normalize("Café's 24/7 Москва") == "cafes247москва"
+
+
 def test_benchmarks_by_name_with_their_subsets(benchmarks):
     rows = nrtr("eval", "--dataset", "all", "--dataset", "ic13-857,ic13-1095").rows
     assert [row["dataset"] for row in rows] == [*BENCHMARKS, "ic13-857", "ic13-1095"]

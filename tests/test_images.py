@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from support import draw, nrtr, read
 
 from nrtr_cli import ImageError
@@ -111,6 +111,53 @@ def test_ink_that_differs_in_hue_alone():
     image = draw("Harbour", (255, 0, 0), (0, 130, 0))
     assert np.ptp(np.asarray(image.convert("L"))) <= 2
     assert read(image)["text"] == "Harbour"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "ground"),
+    [
+        ("red", "lime", "black"),
+        ("magenta", "cyan", "white"),
+        ("black", "white", "red"),
+        ("black", "white", (0, 0, 0, 0)),
+    ],
+)
+def test_two_inks(first, second, ground):
+    image = Image.new("RGBA", (290, 44), ground)
+    for text, ink, left in (("Total", first, 5), ("Amount 42", second, 95)):
+        mask = draw(text, 255, 0, "L")
+        image.paste(ink, (left, 4), mask)
+    assert read(image)["text"] == "Total Amount 42"
+
+
+@settings(seeded, max_examples=25)
+@given(
+    st.integers(0, 700), st.integers(0, 560), st.sampled_from([("red", "white"), ("blue", "black")])
+)
+def test_small_coloured_text_anywhere_on_a_plain_ground(left, top, colours):
+    page = Image.new("RGB", (800, 600), colours[1])
+    page.paste(draw("Exit", *colours), (left, top))
+    assert read(page)["text"] == "Exit"
+
+
+@pytest.mark.parametrize("size", [(200, 100), (600, 300)])
+@pytest.mark.parametrize("outlined", [True, False])
+def test_an_outline_or_dust_in_the_margin(size, outlined):
+    page = Image.new("RGB", size, "white")
+    page.paste(draw("Total 42"), (35, 30))
+    for corner in ((3, 3), (size[0] - 5, size[1] - 5)):
+        page.paste("black", (*corner, corner[0] + 2, corner[1] + 2))
+    assert read(ImageOps.expand(page, int(outlined), "black"))["text"] == "Total 42"
+
+
+def test_a_hot_pixel_does_not_set_the_range():
+    values = np.asarray(draw("Harbour").convert("L"), np.uint16) // 2 + 100
+    values[2, 2] = 65535
+    assert text_of(encoded(Image.fromarray(values), "PNG")) == "Harbour"
+
+
+def test_damaged_exif_is_ignored():
+    assert text_of(encoded(draw("Harbour"), "PNG", exif=b"Exif\0\0nonsense here")) == "Harbour"
 
 
 def test_a_twelve_megapixel_jpeg():

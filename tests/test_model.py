@@ -96,6 +96,14 @@ def test_a_crop_reads_the_same_alone_and_in_any_batch(recognizer, crops):
     assert list(Recognizer(batch_size=7).read_many(crops[::-1])) == alone[::-1]
 
 
+def test_asking_for_alternatives_does_not_change_the_reading(recognizer, crops):
+    for plain, listed in zip(
+        recognizer.read_many(crops), Recognizer(top_k=3).read_many(crops), strict=True
+    ):
+        assert replace(listed, alternatives=None) == plain
+        assert listed.alternatives[0].text == plain.text
+
+
 def test_the_text_that_both_heads_prefer_wins():
     class DropsRepeats:
         def decode(self, memory, tokens):

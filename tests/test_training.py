@@ -15,6 +15,7 @@ from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.model.network import Encoded
 from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.data import open_data
 from nrtr_cli.training.loss import Loss
 from nrtr_cli.training.recipe import make_recipe, read_settings
 from nrtr_cli.training.state import read_run
@@ -97,6 +98,18 @@ def test_ctrl_c_saves_and_a_killed_run_resumes():
     assert 0 < steps[0] < steps[1]
     assert "--resume" in nrtr("train", *first).err
     assert nrtr("train", *again, "--steps", steps[1] + 2).rows[0]["steps"] == steps[1] + 2
+    Path("model/README.md").write_text("My own card")
+    assert "README.md" in nrtr("train", *again).err
+    assert Path("model/README.md").read_text() == "My own card"
+
+
+def test_label_files_of_one_name_are_validated_apart():
+    for name in "ab":
+        write_crops(name, ["12", "34"])
+    data = open_data(
+        make_recipe({"steps": 1, "data": [{"path": "a/gt.txt"}, {"path": "b/gt.txt"}]})
+    )
+    assert len({name for name, _, _ in data.held_out}) == 2
 
 
 def test_two_processes_train_together():

@@ -63,9 +63,10 @@ def locate_model(model: str | os.PathLike[str]) -> Path:
     if entry is None:
         if Path(model).is_dir():
             return Path(model)
+        entry = find_entry(model) if isinstance(model, str) else None
         # A mistyped path is not sent to the Hub.
-        if isinstance(model, str) and not os.path.exists(model.partition("/")[0]):
-            entry = find_entry(model)
+        if entry and not entry.is_present and Path(Path(model).parts[0]).exists():
+            entry = None
     if entry is None:
         raise UsageError(
             f"No model {os.fspath(model)!r}: expected a model folder, OWNER/REPO on the Hugging"

@@ -11,14 +11,14 @@ from typer import Option
 from nrtr_cli import DEFAULT_MODEL
 from nrtr_cli.cli import options
 from nrtr_cli.cli.download import install_benchmark
-from nrtr_cli.cli.terminal import console, progress_bar, table, tell
+from nrtr_cli.cli.terminal import console, progress_bar, table, tell, tell_left_out
 from nrtr_cli.cli.writers import to_json, use_utf8
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
 
 if TYPE_CHECKING:
     from nrtr_cli.evaluation.evaluate import Evaluation
-    from nrtr_cli.evaluation.selection import LexiconOf, TestSet
+    from nrtr_cli.evaluation.selection import LexiconSource, TestSet
 
 
 def evaluate(
@@ -53,7 +53,7 @@ def evaluate(
 ) -> None:
     """Measure a model on benchmarks or on your own labelled crops."""
     options.limit_library_threads()
-    from nrtr_cli.evaluation.evaluate import Evaluation, predict
+    from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
     from nrtr_cli.recognition.recognizer import Recognizer
 
     chosen = _choose(dataset, lexicon, data_dir, image_root)
@@ -64,13 +64,19 @@ def evaluate(
         if not output.parent.is_dir():
             raise UsageError(f"Cannot write {output}: no folder {output.parent}")
     where = options.reading_device(device, lambda: sum(len(one.samples) for one, _ in chosen))
-    recognizer, evaluations = Recognizer(model, device=where, batch_size=batch_size, fork=True), []
+    evaluations = []
     use_utf8()
     as_json = json or not sys.stdout.isatty()
-    for test_set, lexicon_of in chosen:
+    for test_set, source in chosen:
         evaluation = Evaluation(test_set, protocol or test_set.usual_protocol, lexicon, [])
+        field = source if isinstance(source, str) else None
+        entries = scored_entries(source, evaluation.protocol) if isinstance(source, list) else None
+        recognizer = Recognizer(
+            model, device=where, batch_size=batch_size, fork=True, lexicon=entries
+        )
+        tell_left_out(recognizer.entries_outside_alphabet)
         with progress_bar(test_set.name, len(test_set.samples), shown=True) as advance:
-            for prediction in predict(recognizer, test_set, evaluation.protocol, lexicon_of):
+            for prediction in predict(recognizer, test_set, evaluation.protocol, field):
                 evaluation.predictions.append(prediction)
                 advance()
         if unreadable := evaluation.unreadable:
@@ -96,7 +102,7 @@ def evaluate(
 
 def _choose(
     names: Sequence[str], lexicon: str | None, data_dir: Path | None, image_root: Path | None
-) -> "list[tuple[TestSet, LexiconOf | None]]":
+) -> "list[tuple[TestSet, LexiconSource | None]]":
     from nrtr_cli.datasets.benchmarks import SUBSETS, is_present
     from nrtr_cli.evaluation import selection
 

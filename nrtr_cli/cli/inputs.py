@@ -76,16 +76,9 @@ def _json_item(line: str) -> Item:
         fields = json.loads(line, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
         return Item({"file": line}, ImageError(f"the row is not valid JSON: {error}"))
-    match fields:
-        case {"box": [*_], "quad": [*_]}:
-            problem = "the row has both a box and a quad"
-        case {"page": page} if not isinstance(page, int | None):
-            problem = "the row's page must be a whole number"
-        case {"file": str(path)}:
-            return Item(fields, Region(path, *map(fields.get, ("box", "quad", "page"))))
-        case _:
-            problem = 'the row has no "file"'
-    return Item({"file": None} | fields, ImageError(problem))
+    if not isinstance(path := fields.get("file"), str):
+        return Item({"file": None} | fields, ImageError('the row has no "file"'))
+    return Item(fields, Region(path, *map(fields.get, ("box", "quad", "page"))))
 
 
 def _listed(entries: Iterable[bytes], separator: bytes) -> Iterator[Item]:

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from nrtr_cli import DEFAULT_MODEL
+from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.cli import options
-from nrtr_cli.cli.terminal import progress_bar, tell
+from nrtr_cli.cli.terminal import progress_bar, tell_left_out
 from nrtr_cli.cli.writers import Format, open_writer
 from nrtr_cli.errors import UsageError
 
@@ -51,7 +51,13 @@ def recognize(
         ),
     ] = False,
     top_k: Annotated[
-        int, Option(min=1, max=50, help="List this many likeliest texts.", rich_help_panel=_OUTPUT)
+        int,
+        Option(
+            min=1,
+            max=MOST_ALTERNATIVES,
+            help="List this many likeliest texts.",
+            rich_help_panel=_OUTPUT,
+        ),
     ] = 1,
     allow: Annotated[
         str | None, Option(help="Characters and ranges, such as 0-9A-F.", rich_help_panel=_LIMITS)
@@ -87,11 +93,7 @@ def recognize(
         top_k=top_k,
         details=details,
     )
-    if outside := recognizer.entries_outside_alphabet:
-        tell(
-            f"Left out {len(outside):,} of the lexicon's entries, which the model's alphabet"
-            f" cannot spell: {', '.join(outside[:5])}{', ...' * (len(outside) > 5)}"
-        )
+    tell_left_out(recognizer.entries_outside_alphabet)
     listed = () if files_from is None else inputs.from_list(files_from, b"\0" if null else b"\n")
     usual = Format.TABLE if sys.stdout.isatty() and not json else Format.JSONL
     writer, failed = open_writer(output_format or usual), False

@@ -18,6 +18,14 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def tell_left_out(entries: Sequence[str]) -> None:
+    if entries:
+        tell(
+            f"Left out {len(entries):,} of the lexicon's entries, which the model's alphabet"
+            f" cannot spell: {', '.join(entries[:5])}{', ...' * (len(entries) > 5)}"
+        )
+
+
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 

@@ -64,7 +64,7 @@ def print_result(result: Result, out: Path) -> None:
     causes = Counter(progress.skipped.values())
     for cause, count in causes.most_common():
         example = next(name for name, why in progress.skipped.items() if why == cause)
-        tell(f"Skipped {count:,} samples, {cause}, such as {example}")
+        tell(f"Skipped {count:,} of the samples drawn: {cause}, such as {example}")
     if outcome is None:
         return
     use_utf8()

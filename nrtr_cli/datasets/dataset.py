@@ -1,6 +1,7 @@
 """Labelled crops with random access, kept on disk."""
 
 import mmap
+import os
 import tempfile
 from array import array
 from collections.abc import Callable, Iterable, Iterator
@@ -46,7 +47,9 @@ class Dataset:
             for name, label, extras, content in rows:
                 text = tidy(label)
                 self.characters.update(text)
-                ends.append(ends[-1] + spool.write(encode((name, text, extras, content))))
+                ends.append(
+                    ends[-1] + spool.write(encode((os.fsencode(name), text, extras, content)))
+                )
             if len(ends) == 1:
                 raise UsageError(f"{origin} has no labelled crops")
             spool.flush()
@@ -59,7 +62,8 @@ class Dataset:
 
     def __getitem__(self, index: int) -> Sample:
         record = self._spool[self._starts[index] : self._ends[index]]
-        name, text, extras, content = msgspec.msgpack.decode(record)
+        stored_name, text, extras, content = msgspec.msgpack.decode(record)
+        name = os.fsdecode(stored_name)
         return Sample(name, text, extras or {}, self._fetch(name) if content is None else content)
 
     def __iter__(self) -> Iterator[Sample]:

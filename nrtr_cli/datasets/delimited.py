@@ -2,10 +2,12 @@
 
 import csv
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Final
 
 from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
 from nrtr_cli.datasets.dataset import Row
@@ -28,7 +30,7 @@ def _is_blank(line: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "))
+    return next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=separator != " "))
 
 
 def _is_header(line: str, separator: str) -> bool:
@@ -48,13 +50,21 @@ def read_delimited(path: Path) -> Iterator[Row]:
                 if plain.fullmatch(following) and following[0] != '"' and _name_first(header):
                     return _read_layout(path, start + 1, following)
                 return _read_table(path, start + 1, separator, header)
-        if _NAME_THEN_SEPARATOR.search(line):
+        if _NAME_THEN_SEPARATOR.search(line) or _names_a_file(path, line):
             return _read_layout(path, start, line)
     if leading and "\t" in leading[0][1]:
         return _read_layout(path, *leading[0])
     if leading:
         raise UsageError(f"{path}, line {leading[0][0] + 1}: expected an image name and a label")
     return iter(())
+
+
+def _names_a_file(path: Path, line: str) -> bool:
+    """Tells a crop whose name has no image suffix from a title."""
+    name, tab, _ = line.partition("\t")
+    return bool(tab) and (
+        bool(re.fullmatch(r"\S+\.[A-Za-z]+", name)) or os.path.isfile(path.parent / name)
+    )
 
 
 def _name_first(header: list[str]) -> bool:
@@ -77,12 +87,18 @@ def _read_layout(path: Path, start: int, first: str) -> Iterator[Row]:
     if separator == " ":
         return _read_matches(path, start, _SPACED, "an image name, a space and a label")
     if separator == "\t" and path.suffix != ".csv" and first[0] != '"':
-        return _read_matches(path, start, _TABBED, "an image name, one tab and a label")
+        return _read_matches(path, start, _TABBED, "an image name, one tab and a label", _unquote)
     return _read_table(path, start, separator, ["file_name", "text"])
 
 
 def _unescape(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text)
+
+
+def _unquote(text: str) -> str:
+    """Tab-separated labels are not quoted, but a spreadsheet quotes one that has quotes."""
+    is_quoted = '""' in text[1:-1] and re.fullmatch(r'"(?:[^"]|"")*"', text)
+    return text[1:-1].replace('""', '"') if is_quoted else text
 
 
 def _read_matches(
@@ -114,7 +130,14 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
         header.pop()
     name, text = (header.index(str(find_column(header, w))) for w in (IMAGE_COLUMNS, LABEL_COLUMNS))
     lines = (line + "\n" for line in islice(read_lines(path), start, None))
-    table = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    first = next(
+        (line for line in islice(read_lines(path), start, None) if not _is_blank(line)), ""
+    )
+    plain = separator == "\t" and path.suffix != ".csv" and not re.search(rf'{_SUFFIX}"', first)
+    quoting: Final = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
+    table = csv.reader(
+        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
     try:
         for cells in table:
             if not any(map(str.strip, cells)) or cells[: len(header)] == header:
@@ -124,6 +147,8 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
                     f"{len(cells)} cells where {len(header)} are expected; put quotes around a"
                     f" label that has a {separator!r}, and name further columns in a header"
                 )
-            yield Row(cells[name].strip(), cells[text])
+            if _NAME_THEN_SEPARATOR.search(cells[text].partition("\n")[2]):
+                raise csv.Error("an unclosed quote joins this row to earlier ones")
+            yield Row(cells[name].strip(), _unquote(cells[text]) if plain else cells[text])
     except csv.Error as error:
         raise UsageError(f"{path}, line {start + table.line_num}: {error}") from error

@@ -1,11 +1,12 @@
 """Reads a test set and scores the readings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.errors import ImageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
-from nrtr_cli.evaluation.selection import LexiconOf, TestSet
+from nrtr_cli.evaluation.selection import TestSet
 from nrtr_cli.recognition.recognizer import Job, Recognizer
 
 
@@ -35,22 +36,24 @@ class Evaluation:
         return [one for one in self.predictions if one.error]
 
 
-def _jobs(test_set: TestSet, protocol: Protocol, lexicon_of: LexiconOf | None) -> Iterator[Job]:
-    listed = entries = None
-    for sample in test_set.samples:
-        # Neighbouring crops of a scene, or all crops, share a lexicon.
-        if lexicon_of and (wanted := lexicon_of(sample)) is not listed and wanted != listed:
-            listed = wanted
-            plain = map(protocol.normalize, listed) if protocol is Protocol.STANDARD else listed
-            if not (entries := tuple(filter(None, plain))):
-                raise UsageError(f"The lexicon of {sample.name} has no entry that can be scored")
-        yield Job(sample.image, entries)
+def scored_entries(entries: Iterable[str], protocol: Protocol) -> tuple[str, ...]:
+    """A lexicon without what the protocol ignores."""
+    plain = map(protocol.normalize, entries) if protocol is Protocol.STANDARD else entries
+    return tuple(filter(str.strip, plain))
 
 
 def predict(
-    recognizer: Recognizer, test_set: TestSet, protocol: Protocol, lexicon_of: LexiconOf | None
+    recognizer: Recognizer, test_set: TestSet, protocol: Protocol, lexicon_field: str | None
 ) -> Iterator[Prediction]:
-    results = recognizer.run(_jobs(test_set, protocol, lexicon_of))
+    # Neighbouring crops of a scene share a lexicon.
+    prepare = lru_cache(1)(scored_entries)
+    results = recognizer.run(
+        Job(
+            one.image,
+            prepare(tuple(one.extras[lexicon_field]), protocol) if lexicon_field else None,
+        )
+        for one in test_set.samples
+    )
     for sample, result in zip(test_set.samples, results, strict=True):
         label = sample.text
         if protocol is not Protocol.STANDARD and test_set.benchmark:

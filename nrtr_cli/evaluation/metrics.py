@@ -29,8 +29,10 @@ class Protocol(StrEnum):
 
     def normalize(self, text: str) -> str:
         if self is Protocol.STANDARD:
-            # Decomposing keeps the e of é, which the benchmarks label as e.
-            return re.sub("[^0-9a-z]", "", unicodedata.normalize("NFD", text).lower())
+            # Decomposing keeps the e of é, which the benchmarks label as e. Other scripts
+            # stay, or any reading of them would count as right.
+            letters = letters_and_digits(unicodedata.normalize("NFD", text))
+            return re.sub("[\x80-\u036f]", "", letters)
         return tidy(text) if self is Protocol.EXACT else tidy(text).lower()
 
 

@@ -1,13 +1,13 @@
 """From `--dataset` and `--lexicon` to crops with their labels and lexicons."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from nrtr_cli.datasets.benchmarks import BENCHMARKS, GROUPS, SUBSETS, benchmark_folder
-from nrtr_cli.datasets.dataset import Dataset, Sample
+from nrtr_cli.datasets.dataset import Dataset
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
@@ -15,7 +15,8 @@ from nrtr_cli.textfiles import read_entries
 
 OFFICIAL_LEXICONS = ("50", "1k", "full")
 
-LexiconOf = Callable[[Sample], tuple[str, ...]]
+# The entries for all crops, or the name of the field that has each crop's own.
+LexiconSource = list[str] | str
 
 
 @dataclass(frozen=True)
@@ -56,20 +57,14 @@ def open_test_set(name: str, data_dir: Path | None, image_root: Path | None) -> 
     return TestSet(name, samples, benchmark)
 
 
-def find_lexicon(test_set: TestSet, lexicon: str) -> LexiconOf:
-    field, listed = f"lexicon_{lexicon}", test_set.samples.origin.with_name("lexicon_full.txt")
+def find_lexicon(test_set: TestSet, lexicon: str) -> LexiconSource:
     if lexicon not in OFFICIAL_LEXICONS:
-        entries = tuple(read_entries(Path(lexicon)))
-    elif all(isinstance(sample.extras.get(field), list) for sample in test_set.samples):
-        return lambda sample: tuple(sample.extras[field])
-    elif lexicon == "full" and listed.is_file():
-        entries = tuple(read_entries(listed))
-    elif (
-        lexicon == "full" and test_set.benchmark and BENCHMARKS[test_set.benchmark].has_full_lexicon
-    ):
-        entries = tuple(sample.text for sample in test_set.samples)
-    else:
-        raise NoSuchLexiconError(
-            f"This copy of {test_set.name} has no official {lexicon!r} lexicon"
-        )
-    return lambda _: entries
+        return read_entries(Path(lexicon))
+    field, listed = f"lexicon_{lexicon}", test_set.samples.origin.with_name("lexicon_full.txt")
+    if all(isinstance(sample.extras.get(field), list) for sample in test_set.samples):
+        return field
+    if lexicon == "full" and listed.is_file():
+        return read_entries(listed)
+    if lexicon == "full" and test_set.benchmark and BENCHMARKS[test_set.benchmark].has_full_lexicon:
+        return [sample.text for sample in test_set.samples]
+    raise NoSuchLexiconError(f"This copy of {test_set.name} has no official {lexicon!r} lexicon")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.alphabet import Alphabet, Tokens
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.engine import Encoding, Engine
@@ -27,12 +27,20 @@ class Choice(NamedTuple):
 
 
 def _ranked(
-    engine: Engine, encoding: Encoding, texts: dict[str, tuple[int, ...]], folding: Folding
+    engine: Engine,
+    encoding: Encoding,
+    texts: dict[str, Tokens],
+    folding: Folding,
+    first: str | None,
 ) -> list[Choice]:
+    """Likeliest first, except that `first` leads."""
     crops = np.zeros(len(texts), int)
     checked = check(engine, encoding, crops, list(texts.values()))
     scores = joint_scores(encoding, crops, checked, folding).tolist()
-    return sorted(map(Choice, texts, checked, scores), key=lambda choice: -choice.log_likelihood)
+    return sorted(
+        map(Choice, texts, checked, scores),
+        key=lambda one: (one.text != first, -one.log_likelihood),
+    )
 
 
 class PatternConstraint:
@@ -48,7 +56,12 @@ class PatternConstraint:
         return self._alphabet.decode(free.tokens) if self._pattern.accepts(free.tokens) else None
 
     def choices(
-        self, engine: Engine, encoding: Encoding, free: Checked, count: int
+        self,
+        engine: Engine,
+        encoding: Encoding,
+        free: Checked,
+        count: int,
+        first: str | None = None,
     ) -> list[Choice]:
         found = beam_search(
             engine,
@@ -61,8 +74,10 @@ class PatternConstraint:
         )
         if self._pattern.accepts(free.tokens):
             found.append(free.tokens)
+        if first is not None:
+            found.append(self._alphabet.encode(first))
         texts = {self._alphabet.decode(tokens): tokens for tokens in found}
-        return _ranked(engine, encoding, texts, self._folding)[:count]
+        return _ranked(engine, encoding, texts, self._folding, first)[:count]
 
 
 class LexiconConstraint:
@@ -77,7 +92,12 @@ class LexiconConstraint:
         return spellings[0] if spellings and confidence > 0.5 else None
 
     def choices(
-        self, engine: Engine, encoding: Encoding, free: Checked, count: int
+        self,
+        engine: Engine,
+        encoding: Encoding,
+        free: Checked,
+        count: int,
+        first: str | None = None,
     ) -> list[Choice]:
         like = self._alphabet.decode(free.tokens)
         keys = self.lexicon.shortlist(
@@ -85,8 +105,9 @@ class LexiconConstraint:
         )
         keys.append(self._folding.tokens(free.tokens))
         entries = [entry for key in keys for entry in self.lexicon.spellings(key, like)[:1]]
+        entries += [] if first is None else [first]
         texts = {entry: self.lexicon.as_written(entry, like) for entry in entries}
-        return _ranked(engine, encoding, texts, self._folding)[:count]
+        return _ranked(engine, encoding, texts, self._folding, first)[:count]
 
 
 Constraint = PatternConstraint | LexiconConstraint

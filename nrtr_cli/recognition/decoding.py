@@ -1,5 +1,6 @@
 """Greedy decoding by draft and check, and the choice between the two heads."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +15,7 @@ from nrtr_cli.recognition.scoring import Checked, joint_scores
 # A text is padded by its own length alone, so that even rounding cannot depend on the batch.
 _LENGTH_STEP = 4
 _MOST_ROWS = 128
+_PERHAPS_EMPTY = math.log(0.02)
 
 
 def _by_length(texts: Sequence[Tokens]) -> Iterator[tuple[int, list[int]]]:
@@ -74,7 +76,7 @@ def greedy(
 
 
 def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Checked]:
-    """The greedy text of each crop, or its CTC draft where both heads together prefer that."""
+    """The greedy text of each crop, or its CTC draft or nothing, as both heads together prefer."""
     crops = np.arange(len(encoding.memory if encoding.ctc is None else encoding.ctc))
     if encoding.ctc is None:
         empty = check(engine, encoding, crops, [()] * len(crops))
@@ -83,9 +85,17 @@ def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Che
     if encoding.memory is None:
         return drafts
     texts = greedy(engine, encoding, drafts, max_length)
-    if disputed := [crop for crop in crops if texts[crop].tokens != drafts[crop].tokens]:
-        rivals = [side[crop] for side in (texts, drafts) for crop in disputed]
-        scores = joint_scores(encoding, np.tile(disputed, 2), rivals).reshape(2, -1)
-        for crop in np.array(disputed)[scores[1] > scores[0]]:
-            texts[crop] = drafts[crop]
+    rivals = [(crop, drafts[crop]) for crop in crops if drafts[crop].tokens != texts[crop].tokens]
+    # On a patch without text, greedy decoding may start a word that is less likely than none.
+    rivals += [
+        (crop, Checked((), text.log_probabilities[:1]))
+        for crop, text in zip(crops, texts, strict=True)
+        if text.tokens and text.log_probabilities[0, END] > _PERHAPS_EMPTY
+    ]
+    if rivals:
+        contest = [(crop, texts[crop]) for crop in dict(rivals)] + rivals
+        scores = joint_scores(encoding, np.array([c for c, _ in contest]), [t for _, t in contest])
+        for index in np.argsort(-scores, kind="stable")[::-1]:
+            crop, text = contest[index]
+            texts[crop] = text
     return texts

@@ -3,9 +3,10 @@
 import io
 import os
 import stat
+import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -85,18 +86,23 @@ def check_size(width: int, height: int) -> None:
 def _page_index(page: int | None, pages: int) -> int:
     if pages > MOST_PAGES:
         raise ImageError(f"the file has more than {MOST_PAGES:,} pages")
-    if page is None and pages > 1:
+    # A page number beside a single image is the user's own, as when a PDF was split up.
+    if pages == 1:
+        return 0
+    if page is None:
         raise SeveralPagesError(pages)
-    if page is not None and not 1 <= page <= pages:
-        raise ImageError(f"there is no page {page}: the file has {pages}")
-    return (page or 1) - 1
+    if not isinstance(page, int) or not 1 <= page <= pages:
+        raise ImageError(f"there is no page {page!r}: the file has {pages}")
+    return page - 1
 
 
 def _pixels_of(image: Image.Image) -> Pixels:
     """May turn `image` in place."""
     image.load()
     if image.format not in ("JPEG", "PNG") or image.info.keys() & {"exif", "xmp"}:
-        ImageOps.exif_transpose(image, in_place=True)
+        # Damaged metadata does not spoil the pixels.
+        with suppress(SyntaxError, ValueError, struct.error):
+            ImageOps.exif_transpose(image, in_place=True)
     deep = image.mode[0] in "IF"
     if image.has_transparency_data and not deep:
         image = image.convert("RGBA")

@@ -14,6 +14,11 @@ def _stretched(values: np.ndarray[Any, Any]) -> Pixels:
     finite = np.isfinite(values)
     if not finite.all():
         values[~finite] = np.median(values[finite]) if finite.any() else 0
+    # A few hot or missing pixels must not set the range.
+    spare = min(values.size // 2000, 50)
+    lowest, highest = np.partition(values, (spare, -1 - spare), None)[[spare, -1 - spare]]
+    if lowest < highest:
+        values = values.clip(lowest, highest)
     return cv2.normalize(values, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 
@@ -25,11 +30,17 @@ def _flattened(colour: Pixels, alpha: Pixels) -> Pixels:
     weight = float(opacity.sum()) or 1.0
     levels = colour.mean(2, dtype=np.float32)
     mean = float((levels * opacity).sum()) / weight
-    variance = float(((levels - mean) ** 2 * opacity).sum()) / weight
-    # Where what is opaque has its own ground, as a sticker does, the clear part continues it.
-    solid = variance > 20**2 and opacity.mean() > 0.6
-    ground = np.median(colour[alpha >= alpha.mean()], axis=0) if solid else 255 * (mean < 128)
-    return (colour * opacity[..., None] + ground * (1 - opacity[..., None]) + 0.5).astype(np.uint8)
+    dark, light = (float(opacity[part].sum()) / weight for part in (levels < 64, levels > 192))
+    _, _, width, height = cv2.boundingRect((alpha > 127).astype(np.uint8))
+    # What fills its box and is not of one colour brings its own ground, as a sticker does.
+    if weight > 0.75 * width * height > 0 and np.ptp(levels[alpha > 127]) > 40:
+        ground = np.median(colour[alpha > 127], axis=0)
+    else:
+        ground = 128 if min(dark, light) > 0.1 else 255 * (mean < 128)
+    flat: Pixels = (colour * opacity[..., None] + ground * (1 - opacity[..., None]) + 0.5).astype(
+        np.uint8
+    )
+    return flat
 
 
 def to_eight_bits(values: np.ndarray[Any, Any]) -> Pixels:

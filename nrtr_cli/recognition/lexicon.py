@@ -15,6 +15,7 @@ from nrtr_cli.recognition import ctc
 from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.scoring import Folding
 from nrtr_cli.recognition.search import NEVER, beam_search
+from nrtr_cli.textfiles import tidy
 
 # Up to this size every entry is scored; a larger lexicon is searched as a trie.
 SMALL = 200
@@ -24,27 +25,27 @@ _MARGIN = 6.0
 
 
 @lru_cache(8)
-def _key_table(alphabet: Alphabet) -> dict[int, int | None]:
-    """Translates a text to its key: a character for each folded token, marks left out."""
+def _tables(alphabet: Alphabet) -> tuple[dict[str, int], dict[int, int | None]]:
+    """Each character's token, in either case; and the translation of a text to its key.
+
+    A key has a character for each folded token, with marks left out.
+    """
+    swapped = {c.swapcase(): token for c, token in alphabet.token_of.items()}
+    tokens = {c: token for c, token in swapped.items() if len(c) == 1} | alphabet.token_of
     folded = Folding.to_letters_and_digits(alphabet).target.tolist()
-    forms = [
-        (form, token)
-        for case in (str.swapcase, str)
-        for character, token in alphabet.token_of.items()
-        if len(form := case(character)) == 1
-    ]
-    return {ord(form): folded[token] or None for form, token in forms}
+    return tokens, {ord(c): folded[token] or None for c, token in tokens.items()}
 
 
 class Lexicon:
     def __init__(self, alphabet: Alphabet, entries: Iterable[str]) -> None:
-        self._alphabet, self._table = alphabet, _key_table(alphabet)
-        known = set(map(chr, self._table))
+        self._alphabet = alphabet
+        self._token_of, to_key = _tables(alphabet)
+        known = set(self._token_of)
         self.outside_alphabet: list[str] = []
         self._spellings: dict[str, list[str]] = defaultdict(list)
         for entry in dict.fromkeys(entries):
-            if known.issuperset(entry):
-                self._spellings[entry.translate(self._table)].append(entry)
+            if known.issuperset(text := tidy(entry)):
+                self._spellings[text.translate(to_key)].append(entry)
             else:
                 self.outside_alphabet.append(entry)
         if not self._spellings:
@@ -94,17 +95,15 @@ class Lexicon:
 
     def as_written(self, entry: str, like: str) -> Tokens:
         """The entry in the case that the image seems to have, for the decoder to judge."""
+        entry = tidy(entry)
         if like.isupper():
             cased = entry.upper()
         elif like.islower():
             cased = entry.lower()
         else:
             cased = entry.title() if entry.isupper() or entry.islower() else entry
-        token_of = self._alphabet.token_of
-        if len(cased) != len(entry):
-            cased = entry
-        pairs = zip(cased, entry, strict=True)
-        return tuple(token_of.get(c) or token_of.get(e) or token_of[e.swapcase()] for c, e in pairs)
+        fits = len(cased) == len(entry) and self._token_of.keys() >= set(cased)
+        return tuple(self._token_of[character] for character in (cased if fits else entry))
 
     @cached_property
     def _trie(self) -> "_Trie":

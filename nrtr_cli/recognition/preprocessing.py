@@ -1,6 +1,5 @@
-"""From decoded pixels to the network's input, for training and recognition alike."""
+"""From a grey crop to the network's input, for training and recognition alike."""
 
-import math
 from collections.abc import Sequence
 
 import cv2
@@ -9,24 +8,8 @@ import numpy as np
 from nrtr_cli.arrays import Levels, Pixels
 from nrtr_cli.config import Preprocessing
 
-_LUMA = 0.299, 0.587, 0.114
 # In grey levels; keeps the noise of a blank crop from being stretched into shapes.
 _CONTRAST_FLOOR = 2.0
-
-
-def to_grey(pixels: Pixels) -> Pixels:
-    """Projects colour on its principal axis, which keeps ink that differs in hue alone."""
-    if pixels.ndim == 2:
-        return pixels
-    step = 1 + int(math.sqrt(pixels.size / 6000))
-    colours = pixels[::step, ::step].reshape(-1, 3).astype(np.float32)
-    axis = cv2.PCACompute(colours, np.empty(0), maxComponents=1)[1][0].tolist()
-    if not any(axis):
-        return pixels[..., 0].copy()
-    sign = math.copysign(1, sum(a * weight for a, weight in zip(axis, _LUMA, strict=True)))
-    weights = [sign * a / sum(map(abs, axis)) for a in axis]
-    offset = -255 * sum(weight for weight in weights if weight < 0)
-    return cv2.transform(pixels, np.array([[*weights, offset]]))
 
 
 def ideal_width(shape: Sequence[int], settings: Preprocessing) -> float:

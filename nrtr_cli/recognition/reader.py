@@ -19,7 +19,7 @@ from nrtr_cli.textfiles import tidy
 
 # Height over width from which a crop may hold sideways text.
 _TALL = 1.2
-_SUSPECTED = 0.1
+_SUSPECTED = 0.03
 # Most text is upright, so a turned reading must be this much surer.
 _UPRIGHT_ADVANTAGE = 1.5
 _ONLY_UPRIGHT = [1.0] + [0.0] * (len(Layout) - 1)
@@ -125,7 +125,14 @@ def _turns_to_try(crop: Pixels, upright: Attempt) -> list[Layout]:
 def _is_better_turned(turned: Attempt, best: Attempt) -> bool:
     letters = sum(map(str.isalnum, turned.text))
     # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
-    if letters < 2 and not (letters and best.layout[Layout.UPRIGHT] < _SUSPECTED):
+    if letters < 2 and not (letters and best.layout[Layout.UPRIGHT] < 0.1):
+        return False
+    # These digits read as digits either way up.
+    if (
+        turned.angle == 180
+        and set(turned.text) <= set("01689 .")
+        and best.layout[Layout.UPRIGHT] > 0.3
+    ):
         return False
     if best.angle:
         return turned.confidence > best.confidence

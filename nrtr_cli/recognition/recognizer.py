@@ -7,7 +7,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nrtr_cli import DEFAULT_MODEL
+import numpy as np
+
+from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.checkpoints.folder import read_config
 from nrtr_cli.checkpoints.registry import locate_model
@@ -20,6 +22,7 @@ from nrtr_cli.recognition.constraints import (
     PatternConstraint,
     permitted_entries,
 )
+from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.engine import Engine
 from nrtr_cli.recognition.framing import Frame, frame
@@ -31,7 +34,6 @@ from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.regions import Region, cut_region
 from nrtr_cli.textfiles import read_entries, tidy
 
-MOST_ALTERNATIVES = 50
 SEVERAL_LINES = "several lines of text; crop one line at a time with a text detector"
 WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text detector first"
 _BATCH_SIZES = {"cpu": 32, "cuda": 512}
@@ -101,11 +103,11 @@ class Recognizer:
         if isinstance(lexicon, str | os.PathLike):
             lexicon = read_entries(Path(lexicon))
         elif lexicon is not None:
-            lexicon = [entry for entry in map(tidy, lexicon) if entry]
+            lexicon = [entry for entry in map(str.strip, lexicon) if entry]
+        folder = locate_model(model)
         self._settings: dict[str, Any] = {
-            "model": model
-            if isinstance(model, str) and not os.path.isdir(model)
-            else Path(model).absolute(),
+            # A folder is pickled by its place, and a name as it is, for other machines.
+            "model": folder.absolute() if folder == Path(model) else model,
             "device": device,
             "batch_size": batch_size,
             "workers": workers,
@@ -119,7 +121,6 @@ class Recognizer:
         self._workers, self._fork = workers or usable_cores(), fork and device == "cpu"
         self._top_k, self._details = top_k, details
         self._batch_size = batch_size or _BATCH_SIZES[device]
-        folder = locate_model(model)
         self.config = read_config(folder)
         self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size)
 
@@ -170,22 +171,23 @@ class Recognizer:
         text, checked, confidence = attempt.text, attempt.checked, attempt.confidence
         alternatives = characters = None
         if constraint is not None:
-            settled = constraint.settled(checked, confidence) if self._top_k == 1 else None
-            if settled is None or (self._details and settled != text):
-                choices = constraint.choices(
-                    self.reader.engine, attempt.encoding, checked, self._top_k
-                )
-                text, checked, _ = choices[0]
-                confidence = self.reader.confidence_of(attempt, checked)
-                if self._top_k > 1:
-                    alternatives = tuple(
-                        Alternative(one.text, float(f"{math.exp(one.log_likelihood):.4g}"))
-                        for one in choices
-                    )
-            else:
+            choose = partial(constraint.choices, self.reader.engine, attempt.encoding, checked)
+            if (settled := constraint.settled(checked, confidence)) is not None:
                 text = settled
+            else:
+                text, checked, _ = choose(1)[0]
+                confidence = self.reader.confidence_of(attempt, checked)
+            if self._top_k > 1:
+                alternatives = tuple(
+                    Alternative(one.text, float(f"{math.exp(one.log_likelihood):.4g}"))
+                    for one in choose(self._top_k, first=text)
+                )
         if self._details:
-            characters = characters_of(text, checked, attempt.encoding, frame, attempt.angle)
+            spelled = text
+            if isinstance(constraint, LexiconConstraint):
+                spelled, tokens = tidy(text), constraint.lexicon.as_written(text, attempt.text)
+                (checked,) = check(self.reader.engine, attempt.encoding, np.zeros(1, int), [tokens])
+            characters = characters_of(spelled, checked, attempt.encoding, frame, attempt.angle)
         warning = _warning(frame, attempt)
         confidence = 0.0 if warning == WHOLE_PICTURE and not text else round(confidence, 4)
         return Reading(text, confidence, attempt.angle, warning, characters, alternatives)

@@ -17,12 +17,12 @@ from nrtr_cli.synthesis.fonts import CAP_HEIGHT, Font, FontSet
 from nrtr_cli.synthesis.text import TextSource
 from nrtr_cli.synthesis.textures import Textures
 from nrtr_cli.synthesis.typesetting import Setting
-from nrtr_cli.textfiles import read_entries
+from nrtr_cli.textfiles import read_entries, tidy
 
 _PRINTED_SHARE = 0.2
 _SCENE_LINE_SHARE = 0.025
 _PRINTED_LINE_SHARE = 0.3
-_BLANK_SHARE = 0.012
+_BLANK_SHARE = 0.022
 _LAYOUT_WEIGHTS = (0.968, 0.005, 0.014, 0.005, 0.008)
 
 
@@ -35,7 +35,7 @@ class Materials(Struct, frozen=True, forbid_unknown_fields=True):
 
     def characters(self) -> set[str]:
         """Those that the word list needs, in either case."""
-        text = "".join(read_entries(Path(self.words))) if self.words else ""
+        text = tidy(" ".join(read_entries(Path(self.words)))) if self.words else ""
         return set(text + text.upper() + text.lower())
 
 
@@ -75,9 +75,9 @@ class Synthesizer:
         return Drawing(pixels, self._alphabet.in_own_case(text))
 
     def draw_blank(self, rng: Random) -> Drawing:
-        shape = 32, round(32 * rng.choice((rng.uniform(0.5, 4), rng.uniform(1, 12))))
-        if rng.random() < 0.6:
-            image = self.textures.photo(rng, shape)
+        shape = 48, round(48 * rng.uniform(0.4, 5 if rng.random() < 0.85 else 14))
+        if rng.random() < 0.8:
+            image = self.textures.photo(rng, shape, least=rng.choice((0.2, 0.8)))
         else:
             image = painting.scene_ground(rng, self.textures, shape)
             if rng.random() < 0.15:

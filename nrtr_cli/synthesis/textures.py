@@ -8,8 +8,8 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels
 from nrtr_cli.errors import UsageError
+from nrtr_cli.recognition.grey import to_grey
 from nrtr_cli.recognition.images import IMAGE_SUFFIXES, load_image
-from nrtr_cli.recognition.preprocessing import to_grey
 
 Shape = tuple[int, ...]
 
@@ -44,10 +44,11 @@ class Textures:
             images = [_thumbnail(file) for file in files]
         self._photos = [_standardized(image) for image in images]
 
-    def photo(self, rng: Random, shape: Shape) -> Levels:
+    def photo(self, rng: Random, shape: Shape, least: float = 0.2) -> Levels:
+        """`least` is the smallest share of a photo's height that the patch spans."""
         image = rng.choice(self._photos)
         height, width = image.shape
-        rows = rng.randint(max(1, height // 5), height)
+        rows = rng.randint(max(1, int(least * height)), height)
         columns = max(1, min(width, round(rows * shape[1] / shape[0])))
         y, x = rng.randint(0, height - rows), rng.randint(0, width - columns)
         return cv2.resize(image[y : y + rows, x : x + columns], (shape[1], shape[0]))

@@ -7,7 +7,7 @@ from random import Random
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.errors import UsageError
-from nrtr_cli.textfiles import read_entries
+from nrtr_cli.textfiles import read_entries, tidy
 
 _LATIN_1_LANGUAGES = ("de", "es", "fr", "it", "pt", "nl", "sv", "da", "is", "fi", "id")
 
@@ -30,7 +30,7 @@ def vocabularies(word_list: str | None, alphabet: Alphabet) -> tuple[Vocabulary,
         return not alphabet.missing(alphabet.in_own_case(word))
 
     if word_list is not None:
-        words = list(filter(writable, read_entries(Path(word_list))))
+        words = list(filter(writable, map(tidy, read_entries(Path(word_list)))))
         if not words:
             raise UsageError(f"{word_list} has no word that the model's alphabet can spell")
         return Vocabulary(words, 0), Vocabulary(words, 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels, Pixels
 from nrtr_cli.recognition.framing import frame
-from nrtr_cli.recognition.preprocessing import to_grey
+from nrtr_cli.recognition.grey import to_grey
 from nrtr_cli.synthesis import camera
 from nrtr_cli.synthesis.painting import scratch
 from nrtr_cli.synthesis.textures import Textures

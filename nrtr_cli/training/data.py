@@ -10,6 +10,7 @@ from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.training.recipe import LabelledData, Recipe, ValidationData
+from nrtr_cli.training.validation import RENDERED
 
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 1000
@@ -44,9 +45,16 @@ def _split(samples: Dataset, count: int) -> tuple[Dataset, Dataset]:
 
 def open_data(recipe: Recipe) -> Data:
     data = Data([], [])
+
+    def hold_out(name: str, protocol: Protocol, samples: Dataset) -> None:
+        taken = [RENDERED, *(earlier for earlier, _, _ in data.held_out)]
+        data.held_out.append(
+            (f"{name} ({len(taken)})" if name in taken else name, protocol, samples)
+        )
+
     for given in recipe.validation:
         samples, _ = _split(_open(given), MOST_VALIDATED)
-        data.held_out.append((Path(given.path).name, given.protocol, samples))
+        hold_out(Path(given.path).name, given.protocol, samples)
     for settings in recipe.data:
         samples = _open(settings)
         if not recipe.validation:
@@ -55,6 +63,6 @@ def open_data(recipe: Recipe) -> Data:
             count = min(_MOST_HELD_OUT, max(1, round(_HELD_OUT_SHARE * len(samples))))
             held, samples = _split(samples, count)
             protocol = Protocol.STANDARD if settings.loose_labels else Protocol.EXACT
-            data.held_out.append((f"{Path(settings.path).name}, held out", protocol, held))
+            hold_out(f"{Path(settings.path).name}, held out", protocol, held)
         data.sources.append(Source(settings, samples))
     return data

@@ -78,8 +78,9 @@ class Loop:
     def finish(self, feed: Feed) -> bool:
         """Trains to the end, or returns False if interrupted. Either way the state is saved."""
         recipe, progress, status = self.run.recipe, self.run.progress, Status(self.run)
-        batches, losses, stopping = _batches(feed, self.process), [], 0.0
         with _deferred_interrupts() as interrupted:
+            # Workers that are forked in here outlive Ctrl-C too.
+            batches, losses, stopping = _batches(feed, self.process), [], 0.0
             started, saved_at = time.monotonic() - progress.seconds, progress.seconds
             while self.run.share_done < 1 and not stopping:
                 batch, skipped = next(batches)

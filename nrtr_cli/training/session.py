@@ -1,5 +1,6 @@
 """One invocation of training, from its settings to a model folder."""
 
+import json
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import msgspec
 import torch
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.checkpoints.folder import REQUIRED_FILES
+from nrtr_cli.checkpoints.folder import CARD_FILE, REQUIRED_FILES
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import PRESETS
 from nrtr_cli.errors import UsageError
@@ -25,9 +26,12 @@ from nrtr_cli.training.recipe import Recipe, Settings, make_recipe
 from nrtr_cli.training.shipping import Outcome, ship
 from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
 from nrtr_cli.training.validation import ValidationSet
+from nrtr_cli.transfers import file_digest
 
 # A copy of the starting model, which the result is compared with.
 _ORIGINAL = "original"
+# The digests of what the run wrote, which it may replace unasked.
+_SHIPPED = "shipped.json"
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,18 @@ def _check_free(out: Path, overwrite: bool) -> None:
         raise UsageError(f"{out} is not empty; choose another --out, or add --overwrite")
     if (run_folder(out) / STATE_FILE).exists():
         raise UsageError(f"{run_folder(out)} holds a run; add --resume or --overwrite")
+
+
+def _digests(out: Path) -> dict[str, str]:
+    files = (out / name for name in (*REQUIRED_FILES, CARD_FILE))
+    return {file.name: file_digest(file, "sha256") for file in files if file.exists()}
+
+
+def _check_untouched(out: Path) -> None:
+    record = run_folder(out) / _SHIPPED
+    shipped = json.loads(record.read_bytes()) if record.exists() else {}
+    if changed := [name for name, digest in _digests(out).items() if shipped.get(name) != digest]:
+        raise UsageError(f"This run did not write {out / changed[0]}; move it, or add --overwrite")
 
 
 def _new_network(recipe: Recipe, data: Data) -> tuple[Nrtr, str]:
@@ -104,6 +120,8 @@ def train(
     state_file = folder / STATE_FILE
     if resume:
         run = _resumed(state_file, layers)
+        if not overwrite:
+            _check_untouched(out)
         data, network = open_data(run.recipe), Nrtr(run.config)
     else:
         recipe = make_recipe(*layers)
@@ -132,4 +150,6 @@ def train(
     if not finished:
         return Result(run, added, finished)
     original = folder / _ORIGINAL if run.recipe.start_from else None
-    return Result(run, added, finished, ship(network, run, feed, validation, original, out))
+    outcome = ship(network, run, feed, validation, original, out)
+    (folder / _SHIPPED).write_text(json.dumps(_digests(out)))
+    return Result(run, "" if outcome.kept_original else added, finished, outcome)
