@@ -76,8 +76,11 @@ class Synthesizer:
 
     def draw_blank(self, rng: Random) -> Drawing:
         shape = 48, round(48 * rng.uniform(0.4, 5 if rng.random() < 0.85 else 14))
-        if rng.random() < 0.8:
+        chance = rng.random()
+        if chance < 0.62:
             image = self.textures.photo(rng, shape, least=rng.choice((0.2, 0.8)))
+        elif chance < 0.85:
+            image = self.textures.pattern(rng, shape)
         else:
             image = painting.scene_ground(rng, self.textures, shape)
             if rng.random() < 0.15:
@@ -147,8 +150,10 @@ class Synthesizer:
         chance = rng.random()
         if chance < 0.015:
             setting = printing.on_dot_grid(rng, setting, separate=True)
-        elif chance < 0.2 and font.boldness < 0.5:
-            setting = replace(setting, ink=cv2.dilate(setting.ink, np.ones((2, 3), np.uint8)))
+        elif chance < 0.22 and font.boldness < 0.6:
+            # Heavier strokes, or the bloom of a lit sign.
+            spread = np.ones((2, 3) if chance > 0.06 else (4, 4), np.uint8)
+            setting = replace(setting, ink=cv2.dilate(setting.ink, spread))
         pose = geometry.scene_pose(rng, setting)
         view = geometry.View(setting, pose)
         image = painting.paint_scene(rng, self.textures, view)

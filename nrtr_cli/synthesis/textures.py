@@ -53,6 +53,13 @@ class Textures:
         y, x = rng.randint(0, height - rows), rng.randint(0, width - columns)
         return cv2.resize(image[y : y + rows, x : x + columns], (shape[1], shape[0]))
 
+    def pattern(self, rng: Random, shape: Shape) -> Levels:
+        """Bars, streaks or grains, which a reader could take for strokes."""
+        rows, columns = rng.choice((1, 2, 4, 8, 16)), shape[1] // rng.choice((3, 6, 12, 24))
+        grains = self.blotches(rng, shape, rows, columns)
+        shaped = np.tanh(3 * grains) if rng.random() < 0.5 else np.exp(-8 * grains * grains)
+        return _standardized(shaped + self.photo(rng, shape) * rng.uniform(0, 0.5))
+
     def noise(self, rng: Random, shape: Shape) -> Levels:
         count = shape[0] * shape[1]
         if count > len(self._noise):

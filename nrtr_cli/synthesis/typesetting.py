@@ -35,7 +35,7 @@ def scene_spacing(rng: Random, text: str) -> Spacing:
     tracking = CAP_HEIGHT * (rng.uniform(0.15, 0.75) if wide else rng.triangular(-0.1, 0.18, 0))
     return Spacing(
         tracking=tracking,
-        word_gap=CAP_HEIGHT * rng.uniform(0.35, 0.8) + max(0, tracking),
+        word_gap=CAP_HEIGHT * rng.uniform(0.3, 0.7) + max(0, tracking),
         jitter=rng.uniform(0.03, 0.14) if rng.random() < 0.05 else 0,
         bow=CAP_HEIGHT * rng.uniform(-0.7, 0.7) if rng.random() < 0.04 and len(text) > 3 else 0,
         initial=rng.uniform(1.15, 1.6) if rng.random() < 0.07 and text[0].isupper() else 1,
