@@ -47,7 +47,6 @@ def _without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
     mask = cv2.threshold(edges, threshold, 1, cv2.THRESH_BINARY)[1]
     if cv2.countNonZero(mask) > 0.3 * mask.size:
         return None
-    labels: Pixels
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
     if count > _MOST_PIECES:
         return None
@@ -68,7 +67,7 @@ def _without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
         return None
     letters = np.zeros(count, np.uint8)
     letters[[label for label in pieces if max(boxes[label][2:]) > 0.5 * size]] = 1
-    x, y, width, height = cv2.boundingRect(letters[labels])
+    x, y, width, height = cv2.boundingRect(letters.take(np.asarray(labels)))
     # Dots and accents stand near the letters; dust does not.
     kept = np.zeros(count, np.uint8)
     for label in pieces:
@@ -77,7 +76,7 @@ def _without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
             x - left - across, left - x - width, 3 * (y - top - down), 3 * (top - y - height)
         )
         kept[label] = apart < 1.5 * size
-    return edges * kept[labels] if height < 0.55 * span_down else None
+    return edges * kept.take(np.asarray(labels)) if height < 0.55 * span_down else None
 
 
 def _content(grey: Pixels) -> tuple[int, int, int, int]:

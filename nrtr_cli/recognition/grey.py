@@ -24,15 +24,17 @@ def _sample(pixels: Pixels) -> Levels:
 
 def _ground_of_two_inks(colours: Levels, axis: Levels) -> Levels | None:
     """The colour of a plain ground that bears an ink which `axis` would hide."""
-    ground: Levels = np.median(colours, axis=(0, 1))
+    edge = np.sort(np.concatenate([colours[0], colours[-1]]), axis=0)
+    ground: Levels = edge[len(edge) // 2]
     offsets = colours - ground
-    distances = np.linalg.norm(offsets, axis=2)
+    distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
+    if np.count_nonzero(distances < 0.06 * distances.max()) < 0.5 * distances.size:
+        return None
     inked = distances > 0.35 * distances.max()
     hidden = inked & (np.abs((offsets * axis).sum(2)) < 0.55 * distances)
-    is_plain = np.mean(distances < 0.06 * distances.max()) > 0.5
     # Ink leaves most of its box bare, which a board with its own text does not.
     is_strokes = inked.sum() < 0.65 * inked.any(0).sum() * inked.any(1).sum()
-    return ground if is_plain and is_strokes and hidden.sum() > 0.05 * inked.sum() else None
+    return ground if is_strokes and hidden.sum() > 0.05 * inked.sum() else None
 
 
 def to_grey(pixels: Pixels) -> Pixels:

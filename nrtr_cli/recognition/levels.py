@@ -36,7 +36,7 @@ def _flattened(colour: Pixels, alpha: Pixels) -> Pixels:
     if weight > 0.75 * width * height > 0 and np.ptp(levels[alpha > 127]) > 40:
         ground = np.median(colour[alpha > 127], axis=0)
     else:
-        ground = 128 if min(dark, light) > 0.1 else 255 * (mean < 128)
+        ground = np.array(128 if min(dark, light) > 0.1 else 255 * (mean < 128))
     flat: Pixels = (colour * opacity[..., None] + ground * (1 - opacity[..., None]) + 0.5).astype(
         np.uint8
     )

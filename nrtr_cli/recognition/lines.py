@@ -11,7 +11,10 @@ from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
 
 _SQUEEZE = 1.1
-_WINDOWS_PER_CALL = 8
+# Without the decoder, the CTC head reads best in short windows of widened letters.
+_WINDOW_HEIGHTS = 7
+_STRETCH = 1.25
+_WINDOWS_PER_CALL = 16
 
 
 def is_long(grey: Pixels, settings: Preprocessing) -> bool:
@@ -39,10 +42,10 @@ def encode_line(
     engine: Engine, grey: Pixels, settings: Preprocessing, space: int | None
 ) -> Encoding:
     """The windows' CTC frames joined by position, so that no text has to be matched up."""
-    window = sorted(settings.widths)[-2:][0]
+    window = min(settings.widths, key=lambda width: abs(width - _WINDOW_HEIGHTS * settings.height))
     overlap = window // 4
     step = window - overlap
-    count = max(2, round((ideal_width(grey.shape, settings) - overlap) / step))
+    count = max(2, round((_STRETCH * ideal_width(grey.shape, settings) - overlap) / step))
     line = resize(grey, count * step + overlap, settings.height)
     crops = [line[:, index * step : index * step + window] for index in range(count)]
     parts = [
