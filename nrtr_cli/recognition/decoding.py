@@ -13,7 +13,7 @@ from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.scoring import Checked, joint_scores
 
 # A text is padded by its own length alone, so that even rounding cannot depend on the batch.
-_LENGTH_STEP = 4
+_LENGTH_STEP = 8
 _MOST_ROWS = 128
 _PERHAPS_EMPTY = math.log(0.02)
 

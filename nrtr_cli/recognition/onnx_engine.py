@@ -16,6 +16,8 @@ def _session(path: Path) -> Any:
     # Callers run a batch on each core, which beats splitting one batch over the cores.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    # Shapes change from call to call, so a memory plan for each would seldom be used again.
+    options.enable_mem_pattern = False
     try:
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base class

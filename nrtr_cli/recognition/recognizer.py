@@ -38,7 +38,7 @@ SEVERAL_LINES = "several lines of text; crop one line at a time with a text dete
 WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text detector first"
 _BATCH_SIZES = {"cpu": 32, "cuda": 512}
 # Enough crops for each of the common widths to fill a batch.
-_BATCHES_PER_CHUNK = 5
+_BATCHES_PER_CHUNK = 7
 # An image this large on its short side, with no clear reading, is taken for a whole picture.
 _PICTURE_SIDE = 200
 
