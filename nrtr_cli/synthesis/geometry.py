@@ -45,6 +45,9 @@ def scene_pose(rng: Random, setting: Setting) -> Pose:
     if rng.random() < 0.08:
         # The box cuts into the letters on one side.
         margins[rng.randrange(4)] = rng.uniform(-0.17, 0)
+    elif rng.random() < 0.06 and length > 2.5:
+        # The first or last letter is partly outside.
+        margins[rng.choice((0, 2))] = rng.uniform(-0.27, -0.03)
     return Pose(
         stretch=math.exp(rng.gauss(-0.12, 0.25)),
         shear=rng.gauss(0, 0.25 if rng.random() < 0.25 else 0.04),

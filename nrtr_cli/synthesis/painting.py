@@ -44,6 +44,16 @@ def scratch(rng: Random, image: Levels, thickest: int) -> None:
     cv2.line(image, *ends, rng.uniform(-0.4, 1.1), rng.randint(1, max(1, thickest)))
 
 
+def _occlude(rng: Random, image: Levels, cap_height: float) -> None:
+    """A leaf, a lamp or a glare hides parts of letters."""
+    rows, columns = image.shape
+    level = rng.choice((rng.uniform(-0.6, 0.3), rng.uniform(0.5, 1.5)))
+    for _ in range(rng.randint(1, 3)):
+        axes = (round(cap_height * rng.uniform(0.08, reach)) for reach in (0.25, 0.6))
+        centre = rng.randrange(columns), rng.randrange(rows)
+        cv2.ellipse(image, centre, tuple(axes), rng.uniform(0, 180), 0, 360, level, cv2.FILLED)
+
+
 def _decorate(rng: Random, image: Levels, ink: Levels, cap_height: float) -> float:
     """Paints what lies under the letters, and returns the level of their faces."""
     chance = rng.random()
@@ -96,6 +106,8 @@ def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
     _lay(image, ink, face)
     if rng.random() < 0.08:
         scratch(rng, image, round(cap_height / 9))
+    elif rng.random() < 0.05:
+        _occlude(rng, image, cap_height)
     if rng.random() < 0.3:
         light = textures.blotches(rng, ink.shape, 2, rng.randint(2, 4))
         image = (image + rng.uniform(-1.5, 0.5)) * np.exp(light * rng.uniform(0.05, 0.3))

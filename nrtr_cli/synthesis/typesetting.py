@@ -21,6 +21,8 @@ class Spacing:
     jitter: float = 0.0  # of each letter's size and height
     bow: float = 0.0  # rise of the middle letters
     initial: float = 1.0  # scale of the first letter
+    faintest: float = 1.0  # strength of the palest letter, where their colours differ
+    tile: int = 0  # margin of a plate behind each letter
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def scene_spacing(rng: Random, text: str) -> Spacing:
         jitter=rng.uniform(0.03, 0.14) if rng.random() < 0.05 else 0,
         bow=CAP_HEIGHT * rng.uniform(-0.7, 0.7) if rng.random() < 0.04 and len(text) > 3 else 0,
         initial=rng.uniform(1.15, 1.6) if rng.random() < 0.07 and text[0].isupper() else 1,
+        faintest=rng.uniform(0.2, 0.6) if rng.random() < 0.05 else 1,
+        tile=rng.randint(2, 5) if rng.random() < 0.012 else 0,
     )
 
 
@@ -57,6 +61,12 @@ def _in_cell(glyph: Glyph, pitch: float) -> Glyph:
     if glyph.ink.shape[1] > 0.84 * pitch:
         glyph = glyph.scaled(0.84 * pitch / glyph.ink.shape[1], 1)
     return Glyph(glyph.ink, round((pitch - glyph.ink.shape[1]) / 2), glyph.top, pitch)
+
+
+def _on_tile(glyph: Glyph, margin: int) -> Glyph:
+    above, below = max(0, CAP_HEIGHT + glyph.top), max(0, -glyph.top - len(glyph.ink))
+    ink = 255 - np.pad(glyph.ink, ((above + margin, below + margin), (margin, margin)))
+    return Glyph(ink, 0, glyph.top - above - margin, ink.shape[1] + margin + 2)
 
 
 def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
@@ -80,7 +90,12 @@ def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
             drop += spacing.jitter * CAP_HEIGHT * rng.uniform(-1, 1)
         if spacing.bow:
             drop += spacing.bow * (2 * index / (len(text) - 1) - 1) ** 2
-        placed.append((glyph.ink, round(pen) + glyph.left, round(drop) + glyph.top))
+        if spacing.tile:
+            glyph = _on_tile(glyph, spacing.tile)
+        ink = glyph.ink
+        if spacing.faintest < 1 and rng.random() < 0.5:
+            ink = (ink * rng.uniform(spacing.faintest, 0.8)).astype(np.uint8)
+        placed.append((ink, round(pen) + glyph.left, round(drop) + glyph.top))
         pen += glyph.advance + spacing.tracking
     return placed
 
