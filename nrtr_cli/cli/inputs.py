@@ -7,10 +7,11 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
+from nrtr_cli.cli.folders import walk
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.recognition.images import IMAGE_SUFFIXES
 from nrtr_cli.recognition.regions import Region
 
 STDIN = "-"
@@ -22,41 +23,13 @@ class Item(NamedTuple):
     image: Region | ImageError
 
 
-def _natural_key(name: str) -> str:
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name.casefold()) + "\0" + name
-
-
-def _walk(folder: str, ancestors: tuple[str, ...] = ()) -> Iterator[Item]:
-    if (real := os.path.realpath(folder)) in ancestors:
-        return
-    try:
-        with os.scandir(folder) as entries:
-            # One string for each entry keeps a folder of a million files small.
-            keys = sorted(
-                _natural_key(entry.name) + "/" * entry.is_dir()
-                for entry in entries
-                if not entry.name.startswith(".")
-                and (entry.is_dir() or os.path.splitext(entry.name)[1].lower() in IMAGE_SUFFIXES)
-            )
-    except OSError as error:
-        yield Item({"file": folder}, ImageError(str(error.strerror).lower()))
-        return
-    for key in keys:
-        path = os.path.join(folder, key.partition("\0")[2].removesuffix("/"))
-        yield from _walk(path, (*ancestors, real)) if key[-1] == "/" else [_file(path)]
-
-
-def _file(path: str) -> Item:
-    return Item({"file": path}, Region(path))
-
-
 def _expand(path: str) -> Iterator[Item]:
     if not os.path.isdir(path):
-        yield _file(path)
+        yield Item({"file": path}, Region(path))
         return
-    items = _walk(path)
-    yield next(items, Item({"file": path}, ImageError("the folder has no image files")))
-    yield from items
+    found = walk(path)
+    for file, problem in chain([next(found, (path, "the folder has no image files"))], found):
+        yield Item({"file": file}, ImageError(problem) if problem else Region(file))
 
 
 def from_paths(paths: Sequence[str]) -> Iterator[Item]:
