@@ -7,6 +7,7 @@ import numpy as np
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
+from nrtr_cli.recognition.clutter import without_rules_and_dust
 from nrtr_cli.recognition.grey import to_grey
 
 LONGEST_ASPECT = 600
@@ -18,7 +19,6 @@ _WIDE_MARGIN = 0.6
 _KEPT_MARGIN = 0.22
 # A crop this small has no room for text and for wide margins with rules in them.
 _TIGHT_SIDE = 64
-_MOST_PIECES = 400
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -42,43 +42,6 @@ def _busy_range(strengths: Pixels, threshold: float) -> tuple[int, int]:
     return int(busy[0]) + 1, int(busy[-1])
 
 
-def _without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
-    """The edges of the text alone, where it stands inside an outline or among specks."""
-    mask = cv2.threshold(edges, threshold, 1, cv2.THRESH_BINARY)[1]
-    if cv2.countNonZero(mask) > 0.3 * mask.size:
-        return None
-    count, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
-    if count > _MOST_PIECES:
-        return None
-    boxes = statistics[:, :4].tolist()
-    _, _, span_across, span_down = cv2.boundingRect(mask)
-
-    def is_rule(label: int) -> bool:
-        x, y, width, height = boxes[label]
-        if width < 0.85 * span_across and height < 0.85 * span_down:
-            return False
-        inset = min(width, height) // 7
-        inside = labels[y + inset : y + height - inset, x + inset : x + width - inset]
-        return max(width, height) > 12 * min(width, height) or not (inside == label).any()
-
-    pieces = [label for label in range(1, count) if not is_rule(label)]
-    size = max((min(boxes[label][2:]) for label in pieces), default=0)
-    if size < 10:
-        return None
-    letters = np.zeros(count, np.uint8)
-    letters[[label for label in pieces if max(boxes[label][2:]) > 0.5 * size]] = 1
-    x, y, width, height = cv2.boundingRect(letters.take(np.asarray(labels)))
-    # Dots and accents stand near the letters; dust does not.
-    kept = np.zeros(count, np.uint8)
-    for label in pieces:
-        left, top, across, down = boxes[label]
-        apart = max(
-            x - left - across, left - x - width, 3 * (y - top - down), 3 * (top - y - height)
-        )
-        kept[label] = apart < 1.5 * size
-    return edges * kept.take(np.asarray(labels)) if height < 0.55 * span_down else None
-
-
 def _content(grey: Pixels) -> tuple[int, int, int, int]:
     """The box that is left when wide margins without edges are cut."""
     height, width = grey.shape
@@ -92,7 +55,7 @@ def _content(grey: Pixels) -> tuple[int, int, int, int]:
     if peak < 2 * threshold:
         return 0, 0, width, height
     if min(height, width) > _TIGHT_SIDE:
-        text = _without_rules_and_dust(edges, threshold)
+        text = without_rules_and_dust(edges, threshold)
         rows, columns = (rows, columns) if text is None else (text.max(1), text.max(0))
     (top, bottom), (left, right) = _busy_range(rows, threshold), _busy_range(columns, threshold)
     # A lone I or 1 is thinner than its line is high.
