@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from nrtr_cli.arrays import Integers, Levels
 from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
 from nrtr_cli.model.network import Nrtr
+from nrtr_cli.model.packing import with_packed_input
 from nrtr_cli.model.quantization import quantize
 
 
@@ -68,14 +69,19 @@ def _trace(
 
 def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], folder: Path) -> None:
     """Writes the int8 graphs; `batches` of crops and their tokens set the activations' ranges."""
-    height = network.config.preprocessing.height
-    crops = torch.zeros(3, height, 5 * height)
+    settings = network.config.preprocessing
+    crops = torch.zeros(3, settings.height, max(settings.widths))
     with torch.no_grad():
         encoded = network.eval().encode(crops)
         memories = [network.encode(torch.from_numpy(batch)).memory.numpy() for batch, _ in batches]
     heads = [name for name, part in encoded._asdict().items() if part is not None]
     with _quietly():
-        encoder = _trace(_Encoder(network), {"crops": crops}, [{0: "batch", 2: "width"}], heads)
+        encoder = _trace(
+            _Encoder(with_packed_input(network)),
+            {"crops": crops},
+            [{0: "batch", 2: "width"}],
+            heads,
+        )
         quantize(encoder, [{"crops": batch} for batch, _ in batches], folder / ENCODER_FILE)
         decoder = _trace(
             _Decoder(network),

@@ -9,7 +9,7 @@ from nrtr_cli.arrays import Levels, Pixels
 
 _LUMA = 0.299, 0.587, 0.114
 _ENOUGH_BRIGHTENING = 0.45  # of 0.58 for black against white
-_SAMPLE_PIXELS = 2000
+_SAMPLE_PIXELS = 700
 
 
 def _sample(pixels: Pixels) -> Levels:

@@ -3,12 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime
 
 from nrtr_cli.arrays import Floats, Integers, Levels
 from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition.engine import Encoding
+
+# So few that the feature maps stay in the core's cache.
+_COLUMNS_PER_CALL = 4000
 
 
 def _session(path: Path) -> Any:
@@ -19,7 +23,10 @@ def _session(path: Path) -> Any:
     # Shapes change from call to call, so a memory plan for each would seldom be used again.
     options.enable_mem_pattern = False
     try:
-        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        # That fused kernel takes ten times as long as the addition and the norm apart.
+        return onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
     except Exception as error:  # ONNX Runtime's errors share no other base class
         raise UsageError(f"Cannot load {path}: {error}") from error
 
@@ -31,7 +38,14 @@ class OnnxEngine:
         self._outputs = [output.name for output in self._encoder.get_outputs()]
 
     def encode(self, crops: Levels) -> Encoding:
-        parts = dict(zip(self._outputs, self._encoder.run(None, {"crops": crops}), strict=True))
+        step = max(1, _COLUMNS_PER_CALL // crops.shape[2])
+        pieces = [
+            self._encoder.run(None, {"crops": crops[start : start + step]})
+            for start in range(0, len(crops), step)
+        ]
+        parts = dict(
+            zip(self._outputs, map(np.concatenate, zip(*pieces, strict=True)), strict=True)
+        )
         return Encoding(parts["memory"], parts.get("ctc"), parts.get("layout"))
 
     def decode(self, memory: Floats, tokens: Integers) -> Floats:

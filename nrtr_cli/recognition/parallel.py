@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from threading import Event, Thread
 from typing import Any, TypeVar
 
@@ -18,6 +18,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Work = Callable[[Iterable[Item]], list[Result]]
 Submit = Callable[[list[Item]], Future[list[Result]]]
+
+_LONG_JOB = 300
+_LEAST_SHARE = 6
 
 _inherited: Work[Any, Any]
 
@@ -72,21 +75,30 @@ def _forks(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result
             abandoned.set()
 
 
+def _chunks(
+    ahead: list[Item], rest: Iterator[Item], size: int, workers: int
+) -> Iterator[list[Item]]:
+    """Smaller ones towards the end, so that the workers finish together."""
+    least = min(size // _LEAST_SHARE + 1, math.ceil(len(ahead) / workers))
+    while ahead:
+        count = max(least, min(size, len(ahead) // (workers + 1)))
+        yield ahead[:count]
+        ahead = ahead[count:] + list(islice(rest, count))
+
+
 def map_chunks(
     work: Work[Item, Result], items: Iterable[Item], size: int, workers: int, *, may_fork: bool
 ) -> Iterator[Result]:
     stream = iter(items)
-    first = list(islice(stream, size * workers))
+    first = list(islice(stream, size * (workers + 1)))
     if len(first) <= 1:
         yield from work(first)
         return
     # Only a long job repays forking, and only Linux forks safely.
-    forks = may_fork and workers > 1 and len(first) >= 2 * size and sys.platform == "linux"
-    # A small job is still shared out over all workers.
-    size, stream = math.ceil(len(first) / workers), chain(first, stream)
+    forks = may_fork and workers > 1 and len(first) >= _LONG_JOB and sys.platform == "linux"
     running: deque[Future[list[Result]]] = deque()
     with (_forks if forks else _threads)(work, workers) as submit:
-        while chunk := list(islice(stream, size)):
+        for chunk in _chunks(first, stream, size, workers):
             running.append(submit(chunk))
             if len(running) > 2 * workers:
                 yield from running.popleft().result()
