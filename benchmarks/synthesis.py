@@ -22,7 +22,7 @@ synthesizer, rng = Synthesizer(Alphabet(LATIN_CHARACTERS), materials), Random(0)
 for drawn in range(0, 5 * CROPS_PER_ROUND, CROPS_PER_ROUND):
     started = time.perf_counter()
     for _ in range(CROPS_PER_ROUND):
-        synthesizer.draw_any_layout(rng)
+        synthesizer.draw(rng)
     print(
         f"after {drawn:6,} crops: {CROPS_PER_ROUND / (time.perf_counter() - started):,.0f} a second"
     )

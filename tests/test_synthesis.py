@@ -5,7 +5,6 @@ from random import Random
 from support import FONTS, nrtr
 
 from nrtr_cli.alphabet import LATIN_CHARACTERS, PAPER_CHARACTERS, Alphabet
-from nrtr_cli.config import Layout
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
 from nrtr_cli.synthesis.text import TextSource
@@ -51,9 +50,8 @@ def test_the_text_covers_the_alphabet_and_long_lines():
     assert all(line == " ".join(line.split()) for line in lines)
 
 
-def test_every_layout_is_drawn_and_labels_keep_to_the_alphabet():
+def test_labels_keep_to_the_alphabet_and_some_crops_are_blank():
     synthesizer, rng = Synthesizer(Alphabet(PAPER_CHARACTERS), Materials()), Random(0)
-    drawings = [synthesizer.draw_any_layout(rng) for _ in range(2000)]
-    assert {drawing.layout for drawing in drawings} == set(Layout)
+    drawings = [synthesizer.draw(rng) for _ in range(2000)]
     assert set("".join(drawing.text for drawing in drawings)) == set(PAPER_CHARACTERS)
-    assert any(not one.text and one.layout is Layout.UPRIGHT for one in drawings)
+    assert any(not one.text for one in drawings)

@@ -10,7 +10,6 @@ from msgspec import Struct, field
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Levels, Pixels
-from nrtr_cli.config import Layout
 from nrtr_cli.errors import UsageError
 from nrtr_cli.synthesis import camera, geometry, painting, printing, typesetting
 from nrtr_cli.synthesis.fonts import CAP_HEIGHT, Font, FontSet
@@ -21,9 +20,8 @@ from nrtr_cli.textfiles import read_entries, tidy
 
 _PRINTED_SHARE = 0.2
 _SCENE_LINE_SHARE = 0.025
-_PRINTED_LINE_SHARE = 0.3
+_PRINTED_LINE_SHARE = 0.22
 _BLANK_SHARE = 0.022
-_LAYOUT_WEIGHTS = (0.968, 0.005, 0.014, 0.005, 0.008)
 
 
 class Materials(Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,7 +41,6 @@ class Materials(Struct, frozen=True, forbid_unknown_fields=True):
 class Drawing:
     pixels: Pixels
     text: str
-    layout: Layout = Layout.UPRIGHT
 
 
 class Synthesizer:
@@ -54,16 +51,6 @@ class Synthesizer:
         self.textures = Textures(materials.backgrounds)
         self._alphabet = alphabet
         self._text = TextSource(alphabet, materials.words)
-
-    def draw_any_layout(self, rng: Random) -> Drawing:
-        """Mostly upright text; sometimes turned text or a paragraph, for the layout head."""
-        (layout,) = rng.choices(tuple(Layout), _LAYOUT_WEIGHTS)
-        if layout is Layout.PARAGRAPH:
-            return self.draw_paragraph(rng)
-        drawing = self.draw(rng)
-        if layout is Layout.UPRIGHT or not drawing.text:
-            return drawing
-        return Drawing(np.ascontiguousarray(np.rot90(drawing.pixels, layout)), "", layout)
 
     def draw(self, rng: Random) -> Drawing:
         if rng.random() < _BLANK_SHARE:
@@ -90,7 +77,7 @@ class Synthesizer:
             return Drawing(np.full(shape, rng.randrange(256), np.uint8), "")
         return Drawing(camera.photograph(rng, self.textures, exposed, 20, 0.15), "")
 
-    def draw_paragraph(self, rng: Random) -> Drawing:
+    def draw_paragraph(self, rng: Random) -> Pixels:
         long_lines = rng.random() < 0.6
         text, font = self._choose_text(rng, True, long_lines)
         spacing, leading = typesetting.print_spacing(rng, font), rng.uniform(1.35, 2.2) * CAP_HEIGHT
@@ -108,7 +95,7 @@ class Synthesizer:
             image = painting.paint_scene(rng, self.textures, view)
         else:
             image = view.ink() * np.float32(1 / 255)
-        return Drawing(self._finish(rng, image, view.cap_height, 0.1, 0.7), "", Layout.PARAGRAPH)
+        return self._finish(rng, image, view.cap_height, 0.1, 0.7)
 
     def _choose_text(self, rng: Random, printed: bool, line: bool) -> tuple[str, Font]:
         monospaced = rng.random() < 0.35

@@ -8,7 +8,8 @@ import numpy as np
 from torch.utils.data import IterableDataset, get_worker_info
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.config import ModelConfig
+from nrtr_cli.arrays import Pixels
+from nrtr_cli.config import Layout, ModelConfig
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.recognition.images import load_image
 from nrtr_cli.recognition.preprocessing import fit
@@ -17,19 +18,26 @@ from nrtr_cli.training.augmentation import augment
 from nrtr_cli.training.batches import Batch, Example
 from nrtr_cli.training.data import Source
 from nrtr_cli.training.recipe import Recipe
+from nrtr_cli.training.screen import Screen
 
 # Why each sample could not be used, by its name.
 Skipped = dict[str, str]
+_LAYOUT_WEIGHTS = (0.966, 0.004, 0.02, 0.004, 0.006)
 
 
 class Feed(IterableDataset[tuple[Batch, Skipped]]):
     """Each batch has one width and about the same number of pixels."""
 
     def __init__(
-        self, recipe: Recipe, config: ModelConfig, sources: Sequence[Source], seed: str
+        self,
+        recipe: Recipe,
+        config: ModelConfig,
+        sources: Sequence[Source],
+        seed: str,
+        screen: Screen | None = None,
     ) -> None:
         self._recipe, self._config, self._sources, self._seed = recipe, config, sources, seed
-        self._alphabet = Alphabet(config.alphabet)
+        self._alphabet, self._screen = Alphabet(config.alphabet), screen
         self.synthesizer = Synthesizer(self._alphabet, recipe.synthesis)
         self._skipped: Skipped = {}
 
@@ -37,15 +45,14 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
         cv2.setNumThreads(1)
         worker = get_worker_info()
         rng = Random(f"{self._seed}/{worker.id if worker else 0}")
-        streams = [self._synthetic(rng), *(self._labelled(rng, s) for s in self._sources)]
-        weights = [self._recipe.synthetic_weight, *(s.settings.weight for s in self._sources)]
+        stream = self._screen.sift(rng, self._mixed(rng)) if self._screen else self._mixed(rng)
         budget = self._recipe.batch_size * 3 * self._config.preprocessing.height
         waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
         while True:
             # Drawing as much as is used at every step keeps parallel processes in time.
             drawn = 0
             while drawn < budget:
-                example = next(rng.choices(streams, weights)[0])
+                example = next(stream)
                 waiting[example.crop.shape[1]].append(example)
                 drawn += example.crop.shape[1]
             width = max(waiting, key=lambda candidate: candidate * len(waiting[candidate]))
@@ -54,14 +61,28 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
             skipped, self._skipped = self._skipped, {}
             yield Batch.of(examples), skipped
 
-    def _synthetic(self, rng: Random) -> Iterator[Example]:
-        synthesizer = self.synthesizer
-        learns_layout = self._config.architecture.layout_head
-        draw = synthesizer.draw_any_layout if learns_layout else synthesizer.draw
+    def _mixed(self, rng: Random) -> Iterator[Example]:
+        streams = [self._synthetic(rng), *(self._labelled(rng, s) for s in self._sources)]
+        weights = [self._recipe.synthetic_weight, *(s.settings.weight for s in self._sources)]
         while True:
-            drawing = draw(rng)
-            crop = fit(drawing.pixels, self._config.preprocessing)
-            yield Example(crop, self._alphabet.encode(drawing.text), drawing.layout)
+            yield next(rng.choices(streams, weights)[0])
+
+    def _synthetic(self, rng: Random) -> Iterator[Example]:
+        while True:
+            drawing = self.synthesizer.draw(rng)
+            yield self._example(rng, drawing.pixels, drawing.text, loose_label=False)
+
+    def _example(self, rng: Random, grey: Pixels, text: str, loose_label: bool) -> Example:
+        """Sometimes turned, or replaced by a paragraph, for the layout head."""
+        (layout,) = rng.choices(tuple(Layout), _LAYOUT_WEIGHTS)
+        settings = self._config.preprocessing
+        if layout is Layout.UPRIGHT or not text or not self._config.architecture.layout_head:
+            return Example(
+                fit(grey, settings), self._alphabet.encode(text), loose_label=loose_label
+            )
+        if layout is Layout.PARAGRAPH:
+            return Example(fit(self.synthesizer.draw_paragraph(rng), settings), (), layout)
+        return Example(fit(np.ascontiguousarray(np.rot90(grey, layout)), settings), (), layout)
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
         generator = np.random.default_rng(rng.getrandbits(64))
@@ -81,9 +102,7 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
                     problems.add(problem)
                     continue
                 used = True
-                crop = fit(grey, self._config.preprocessing)
-                loose = source.settings.loose_labels
-                yield Example(crop, self._alphabet.encode(text), loose_label=loose)
+                yield self._example(rng, grey, text, source.settings.loose_labels)
             if not used:
                 causes = ", ".join(sorted(problems))
                 raise UsageError(f"{source.settings.path} has no usable sample: {causes}")

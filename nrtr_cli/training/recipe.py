@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from nrtr_cli.checkpoints.registry import registered_models
 from nrtr_cli.config import PRESETS
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
@@ -44,6 +45,8 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     validation: tuple[ValidationData, ...] = ()
     synthetic_weight: Annotated[float, Meta(ge=0)] = 1.0
     synthesis: Materials = Materials()
+    # A model that reads each crop first, so that most of the easy ones can be passed over.
+    screen: str | None = None
 
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: Positive = 2e-3
@@ -122,6 +125,13 @@ def _with_absolute_paths(recipe: Recipe) -> Recipe:
     def absolute(path: str | None) -> str | None:
         return path and os.path.abspath(path)
 
+    def model(name: str | None) -> str | None:
+        return (
+            absolute(name)
+            if name not in registered_models() and os.path.isdir(name or "")
+            else name
+        )
+
     def anchored(sets: tuple[LabelledData | ValidationData, ...]) -> tuple[Struct, ...]:
         return tuple(
             replace(one, path=absolute(one.path), image_root=absolute(one.image_root))
@@ -134,5 +144,6 @@ def _with_absolute_paths(recipe: Recipe) -> Recipe:
         recipe,
         data=anchored(recipe.data),
         validation=anchored(recipe.validation),
+        screen=model(recipe.screen),
         synthesis=Materials(fonts, absolute(materials.words), absolute(materials.backgrounds)),
     )

@@ -23,6 +23,7 @@ from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
 from nrtr_cli.training.processes import Process
 from nrtr_cli.training.recipe import Recipe, Settings, make_recipe
+from nrtr_cli.training.screen import Screen
 from nrtr_cli.training.shipping import Outcome, ship
 from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
 from nrtr_cli.training.validation import ValidationSet
@@ -131,7 +132,11 @@ def train(
         run = Run(recipe, network.config)
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
-    feed = Feed(run.recipe, run.config, data.sources, seed)
+    screen = None
+    # A GPU learns from crops faster than the cores can screen them.
+    if run.recipe.screen and process.device.type == "cpu":
+        screen = Screen(run.recipe.screen, run.config.preprocessing)
+    feed = Feed(run.recipe, run.config, data.sources, seed, screen)
     validation = []
     if process.leads:
         validation = [ValidationSet.load(*held, run.progress.skipped) for held in data.held_out]
