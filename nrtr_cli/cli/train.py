@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from nrtr_cli.allocator import keep_freed_memory
 from nrtr_cli.cli import options
 from nrtr_cli.cli.terminal import tell
 
@@ -66,6 +67,7 @@ def train(
         "learning_rate": learning_rate,
         "seed": seed,
     }
+    keep_freed_memory()
     layers = [read_settings(recipe) if recipe else {}, options.given(flags)]
     with join_processes(device) as process, TrainingDisplay(process.leads) as display:
         result = session.train(
