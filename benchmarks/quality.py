@@ -1,10 +1,12 @@
-"""What word accuracy does not show: the cost of int8, calibration, turns, blanks, lexicons.
+"""What word accuracy does not show: int8, calibration, spelling, turns, blanks, lexicons.
 
 python benchmarks/quality.py DATA_DIR BACKGROUNDS [--model MODEL]
 """
 
 import argparse
+import string
 import time
+from itertools import cycle
 from pathlib import Path
 from random import Random
 from unittest.mock import patch
@@ -13,6 +15,7 @@ import numpy as np
 import wordfreq
 
 from nrtr_cli import DEFAULT_MODEL, Recognizer
+from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.datasets.benchmarks import GROUPS
 from nrtr_cli.evaluation.metrics import Protocol
@@ -21,6 +24,8 @@ from nrtr_cli.model.engine import TorchEngine
 from nrtr_cli.model.weights import load_network
 from nrtr_cli.recognition import lexicon
 from nrtr_cli.recognition.images import load_image
+from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
+from nrtr_cli.synthesis.text import TextSource
 
 plain = Protocol.STANDARD.normalize
 
@@ -53,6 +58,26 @@ def measure_precision(model: str, images: list, labels: list[str]) -> None:
     exact = list(recognizer.read_many(images))
     differing = np.mean([a.text != b.text for a, b in zip(readings, exact, strict=True)])
     print(f"float32: {right(exact, labels).mean():.2%}; {differing:.1%} of the texts differ")
+
+
+def measure_spelling(model: str, images: list, labels: list[str]) -> None:
+    """Random capitals, drawn as training draws its words, show what a dictionary can spoil."""
+    rng, synthesizer = Random(0), Synthesizer(Alphabet(LATIN_CHARACTERS), Materials())
+    codes = ["".join(rng.choices(string.ascii_uppercase, k=rng.randint(3, 8))) for _ in range(2000)]
+    with patch.object(TextSource, "item", side_effect=cycle(codes)):
+        drawn = [one for _ in codes if (one := synthesizer.draw(rng)).text in codes]
+    for title, crops, texts in (
+        ("the six", images, labels),
+        ("random capitals", [one.pixels for one in drawn], [one.text for one in drawn]),
+    ):
+        on, off = (
+            right(list(Recognizer(model, spelling=spelling).read_many(crops)), texts)
+            for spelling in (True, False)
+        )
+        print(
+            f"{title}, {len(texts):,} crops: {on.mean():.1%}, without spelling {off.mean():.1%};"
+            f" {(on & ~off).sum()} mended, {(off & ~on).sum()} spoiled"
+        )
 
 
 def measure_turns(recognizer: Recognizer, images: list, labels: list[str]) -> None:
@@ -98,6 +123,7 @@ def main() -> None:
     images, labels = [load_image(s.image) for s in samples], [s.text for s in samples]
     recognizer = Recognizer(options.model)
     measure_precision(options.model, images, labels)
+    measure_spelling(options.model, images, labels)
     measure_turns(recognizer, images[::5], labels[::5])
     measure_blanks(recognizer, options.backgrounds)
     measure_large_lexicon(options.model, images[::5], labels[::5])

@@ -52,7 +52,7 @@ class ModelConfig:
     preprocessing: Preprocessing
     max_length: int = 64
     # Weights of the logistic model in recognition/confidence.py; training fits them.
-    calibration: tuple[float, float, float, float] = (0.0, 0.6, 0.4, 0.0)
+    calibration: tuple[float, float, float, float, float] = (0.0, 0.6, 0.4, 0.0, 0.0)
 
 
 _PAPER_BASE = ModelConfig(
@@ -90,7 +90,7 @@ PRESETS = {
             layout_head=True,
         ),
         LATIN_CHARACTERS,
-        Preprocessing(48, (80, 112, 144, 192, 256, 352, 512, 768), stretch=0.7, slack=0.9),
+        Preprocessing(48, (80, 112, 144, 192, 256, 352, 512, 768), stretch=0.7, slack=0.65),
     ),
     "tiny": ModelConfig(
         Architecture(

@@ -12,10 +12,12 @@ from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import PRESETS
 from nrtr_cli.model.engine import TorchEngine
 from nrtr_cli.model.network import Nrtr
+from nrtr_cli.model.packing import with_packed_input
 from nrtr_cli.model.weights import load_network, with_more_characters
 from nrtr_cli.recognition import ctc
 from nrtr_cli.recognition.decoding import check, greedy, read_freely
 from nrtr_cli.recognition.engine import Encoding
+from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.preprocessing import resize, standardize
 from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
@@ -29,7 +31,7 @@ def network():
 @pytest.fixture(scope="module")
 def crops():
     synthesizer, rng = Synthesizer(Alphabet(LATIN_CHARACTERS), Materials()), Random(5)
-    return [synthesizer.draw_any_layout(rng).pixels for _ in range(200)]
+    return [synthesizer.draw(rng).pixels for _ in range(200)]
 
 
 def random_network():
@@ -73,8 +75,16 @@ def test_decoder_cannot_see_ahead():
     assert not torch.allclose(before[:, 4], after[:, 4])
 
 
+def test_packing_the_input_changes_nothing():
+    network, crops = random_network(), torch.randn(2, 32, 96)
+    packed = with_packed_input(network)
+    assert type(packed.transform.convolutions[0]) is not type(network.transform.convolutions[0])
+    assert torch.allclose(packed.transform(crops), network.transform(crops), atol=1e-2, rtol=1e-4)
+
+
 def test_the_two_engines_agree(network, recognizer, crops):
-    by_torch = Reader(TorchEngine(network), network.config, 32).read(crops)
+    words = locate_model("nrtr-en") / "words.json"
+    by_torch = Reader(TorchEngine(network), network.config, 32, words).read(crops)
     by_onnx = recognizer.reader.read(crops)
     sure = [(a, b) for a, b in zip(by_torch, by_onnx, strict=True) if a.confidence > 0.8]
     assert len(sure) > 100
@@ -88,6 +98,13 @@ def test_cuda_agrees_with_the_cpu(recognizer, crops):
         recognizer.read_many(crops), Recognizer(device="cuda").read_many(crops), strict=True
     )
     assert np.mean([cpu.text == gpu.text for cpu, gpu in pairs if cpu.confidence > 0.8]) >= 0.97
+
+
+def test_the_gpus_pipeline_keeps_order_and_errors(monkeypatch, recognizer, crops):
+    monkeypatch.setattr("nrtr_cli.model.engine.open_cuda_engine", OnnxEngine)
+    images = [*crops, "missing.png", *crops]
+    piped = Recognizer(device="cuda", fork=True, workers=2, batch_size=16).read_many(images)
+    assert list(map(str, piped)) == list(map(str, recognizer.read_many(images)))
 
 
 def test_a_crop_reads_the_same_alone_and_in_any_batch(recognizer, crops):

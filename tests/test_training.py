@@ -42,7 +42,7 @@ def test_a_tiny_model_learns(digits_model):
 def test_a_run_leaves_a_model_folder_a_log_and_curves(digits_model):
     folder, _ = digits_model
     names = {"config.json", "model.safetensors", "encoder.onnx", "decoder.onnx", "README.md"}
-    assert {path.name for path in folder.iterdir()} == names
+    assert {path.name for path in folder.iterdir()} == {*names, "words.json"}
     for path in folder.iterdir():
         for private in (folder.parent, ROOT, Path(torch.__file__).parent):
             assert os.fsencode(private) not in path.read_bytes()

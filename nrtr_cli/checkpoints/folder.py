@@ -14,8 +14,9 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
+WORDS_FILE = "words.json"
 CARD_FILE = "README.md"
-REQUIRED_FILES = (CONFIG_FILE, WEIGHTS_FILE, ENCODER_FILE, DECODER_FILE)
+REQUIRED_FILES = (CONFIG_FILE, WEIGHTS_FILE, ENCODER_FILE, DECODER_FILE, WORDS_FILE)
 
 
 class _Header(msgspec.Struct):

@@ -43,6 +43,7 @@ def evaluate(
     image_root: options.ImageRootOption = None,
     device: options.DeviceOption = options.Device.AUTO,
     batch_size: options.BatchSizeOption = None,
+    spelling: options.SpellingOption = True,
     json: options.JsonOption = False,
     predictions: Annotated[
         Path | None, Option(dir_okay=False, help="Write every crop's result as JSON Lines.")
@@ -52,7 +53,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on benchmarks or on your own labelled crops."""
-    options.limit_library_threads()
+    options.tune_process_for_reading()
     from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
     from nrtr_cli.recognition.recognizer import Recognizer
 
@@ -72,7 +73,12 @@ def evaluate(
         field = source if isinstance(source, str) else None
         entries = scored_entries(source, evaluation.protocol) if isinstance(source, list) else None
         recognizer = Recognizer(
-            model, device=where, batch_size=batch_size, fork=True, lexicon=entries
+            model,
+            device=where,
+            batch_size=batch_size,
+            fork=True,
+            lexicon=entries,
+            spelling=spelling and not lexicon,
         )
         tell_left_out(recognizer.entries_outside_alphabet)
         with progress_bar(test_set.name, len(test_set.samples), shown=True) as advance:

@@ -1,5 +1,7 @@
 """Options that several subcommands share."""
 
+import atexit
+import gc
 import os
 import shutil
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from nrtr_cli.allocator import keep_freed_memory
 from nrtr_cli.cli.terminal import tell
 from nrtr_cli.cores import usable_cores
 from nrtr_cli.errors import UsageError
@@ -29,8 +32,9 @@ ModelOption = Annotated[
 ]
 DeviceOption = Annotated[Device, Option(help="auto takes a GPU only for a very large job.")]
 BatchSizeOption = Annotated[
-    int | None, Option(min=1, max=4096, help="Crops per batch: 32 on a CPU and 512 on a GPU.")
+    int | None, Option(min=1, max=4096, help="Crops per batch: 128 on a CPU and 512 on a GPU.")
 ]
+SpellingOption = Annotated[bool, Option(help="Let known words settle a doubtful letter.")]
 JsonOption = Annotated[bool, Option("--json", help="Write JSON Lines, also to a terminal.")]
 DataDirOption = Annotated[
     Path | None,
@@ -61,10 +65,15 @@ def reading_device(device: Device, count_crops: Callable[[], int]) -> str:
     return "cpu"
 
 
-def limit_library_threads() -> None:
-    """Recognition keeps every core busy itself. Call this before numpy or OpenCV is imported."""
+def tune_process_for_reading() -> None:
+    """Call this before numpy or OpenCV is imported."""
+    # Recognition keeps every core busy itself.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[name] = "1"
+    # The libraries' objects live to the end; searching them for cycles takes a tenth of a start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    keep_freed_memory()
 
 
 def require_empty(out: Path) -> None:

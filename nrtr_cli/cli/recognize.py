@@ -31,6 +31,7 @@ def recognize(
     model: options.ModelOption = DEFAULT_MODEL,
     device: options.DeviceOption = options.Device.AUTO,
     batch_size: options.BatchSizeOption = None,
+    spelling: options.SpellingOption = True,
     output_format: Annotated[
         Format | None,
         Option(
@@ -76,7 +77,7 @@ def recognize(
         raise UsageError("Standard input can be named only once")
     if json and output_format not in (None, Format.JSONL):
         raise UsageError("Give --json or --format, not both")
-    options.limit_library_threads()
+    options.tune_process_for_reading()
     from nrtr_cli.cli import inputs
     from nrtr_cli.cli.rows import rows_of
     from nrtr_cli.recognition.recognizer import Recognizer
@@ -90,6 +91,7 @@ def recognize(
         allow=allow,
         pattern=pattern,
         lexicon=lexicon,
+        spelling=spelling,
         top_k=top_k,
         details=details,
     )

@@ -7,7 +7,8 @@ from functools import lru_cache
 from nrtr_cli.errors import ImageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
 from nrtr_cli.evaluation.selection import TestSet
-from nrtr_cli.recognition.recognizer import Job, Recognizer
+from nrtr_cli.recognition.jobs import Job
+from nrtr_cli.recognition.recognizer import Recognizer
 
 
 @dataclass(frozen=True, slots=True)

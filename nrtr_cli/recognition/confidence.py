@@ -19,18 +19,26 @@ def _log_odds(log_probabilities: Floats) -> Floats:
     return odds
 
 
-def evidence(encoding: Encoding, texts: Sequence[Checked], folding: Folding) -> Floats:
-    """A row for each crop: 1, the odds of the whole text and of its weakest letter, its length."""
+def ctc_likelihoods(
+    encoding: Encoding, texts: Sequence[Checked], folding: Folding
+) -> Floats | None:
+    if encoding.frames is None:
+        return None
+    return ctc_scores(encoding.frames, np.arange(len(texts)), texts, folding)
+
+
+def evidence(
+    texts: Sequence[Checked], likelihoods: Floats | None, bonuses: Sequence[float], folding: Folding
+) -> Floats:
+    """A row for each text: 1, its odds, those of its weakest letter, its length, its bonus."""
     tokens, per_token, starts = decoder_scores(texts, folding)
     is_letter = folding.target[tokens] != END
     per_token = np.where(is_letter | (tokens == END), per_token, 0).astype(np.float64)
-    if encoding.frames is None:
-        whole = np.add.reduceat(per_token, starts)
-    else:
-        whole = ctc_scores(encoding.frames, np.arange(len(texts)), texts, folding)
+    whole = np.add.reduceat(per_token, starts) if likelihoods is None else likelihoods
     weakest = np.minimum.reduceat(per_token, starts)
     length = np.log1p(np.add.reduceat(is_letter, starts, dtype=np.int64))
-    return np.column_stack([np.ones(len(texts)), _log_odds(whole), _log_odds(weakest), length])
+    odds = _log_odds(whole), _log_odds(weakest)
+    return np.column_stack([np.ones(len(texts)), *odds, length, bonuses])
 
 
 def confidences(rows: Floats, weights: Sequence[float]) -> Floats:

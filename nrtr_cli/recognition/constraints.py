@@ -14,6 +14,7 @@ from nrtr_cli.recognition.lexicon import Lexicon
 from nrtr_cli.recognition.patterns import Pattern, expand_ranges
 from nrtr_cli.recognition.scoring import Checked, Folding, joint_scores
 from nrtr_cli.recognition.search import beam_search
+from nrtr_cli.textfiles import tidy
 
 # Texts that the CTC head proposes for both heads to judge, beyond those asked for.
 _RIVALS = 4
@@ -55,6 +56,10 @@ class PatternConstraint:
         """The answer, where the free reading already gives it."""
         return self._alphabet.decode(free.tokens) if self._pattern.accepts(free.tokens) else None
 
+    def spelled_out(self, text: str, like: str) -> tuple[str, Tokens]:
+        """An answer's characters, and the token of each."""
+        return text, self._alphabet.encode(text)
+
     def choices(
         self,
         engine: Engine,
@@ -90,6 +95,9 @@ class LexiconConstraint:
         key, text = self._folding.tokens(free.tokens), self._alphabet.decode(free.tokens)
         spellings = self.lexicon.spellings(key, text)
         return spellings[0] if spellings and confidence > 0.5 else None
+
+    def spelled_out(self, text: str, like: str) -> tuple[str, Tokens]:
+        return tidy(text), self.lexicon.as_written(text, like)
 
     def choices(
         self,

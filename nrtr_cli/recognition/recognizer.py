@@ -5,17 +5,17 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
-from nrtr_cli.arrays import Pixels
-from nrtr_cli.checkpoints.folder import read_config
+from nrtr_cli.checkpoints.folder import WORDS_FILE, read_config
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import Layout
 from nrtr_cli.cores import usable_cores
 from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.recognition.attempt import Attempt
 from nrtr_cli.recognition.constraints import (
     Constraint,
     LexiconConstraint,
@@ -25,51 +25,24 @@ from nrtr_cli.recognition.constraints import (
 from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.engine import Engine
-from nrtr_cli.recognition.framing import Frame, frame
-from nrtr_cli.recognition.images import ImageSource, load_scaled
+from nrtr_cli.recognition.framing import Frame
+from nrtr_cli.recognition.jobs import FramedJob, Input, Job, frame_jobs
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.parallel import map_chunks
-from nrtr_cli.recognition.reader import Attempt, Reader
+from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.recognition.reading import Alternative, Reading
-from nrtr_cli.recognition.regions import Region, cut_region
-from nrtr_cli.textfiles import read_entries, tidy
+from nrtr_cli.textfiles import read_entries
 
 SEVERAL_LINES = "several lines of text; crop one line at a time with a text detector"
 WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text detector first"
-_BATCH_SIZES = {"cpu": 32, "cuda": 512}
-# Enough crops for each of the common widths to fill a batch.
-_BATCHES_PER_CHUNK = 7
+_BATCH_SIZES = {"cpu": 128, "cuda": 512}
+# Enough crops for the common widths to fill their batches.
+_BATCHES_PER_CHUNK = 4
+_LOADED_PER_CHUNK = 256
+# One prepares and scores a batch while the other waits for the GPU.
+_GPU_THREADS = 2
 # An image this large on its short side, with no clear reading, is taken for a whole picture.
 _PICTURE_SIDE = 200
-
-Input = ImageSource | Region
-
-
-class Job(NamedTuple):
-    image: Input
-    # Replaces the recognizer's own constraints, as benchmarks have a lexicon for each crop.
-    lexicon: tuple[str, ...] | None = None
-
-
-class _Framer:
-    """Keeps the last image, since a detector lists the regions of one image together."""
-
-    def __init__(self) -> None:
-        self._key: object = None
-        self._loaded: tuple[Pixels, float]
-
-    def __call__(self, image: Input) -> Frame | ImageError:
-        region = image if isinstance(image, Region) else Region(image)
-        whole = region.box is None and region.quad is None
-        named = isinstance(region.image, str | os.PathLike)
-        key = region.image if named else id(region.image), region.page, whole
-        try:
-            if key != self._key:
-                self._loaded, self._key = load_scaled(region.image, region.page, whole), key
-            pixels, scale = self._loaded
-            return frame(cut_region(pixels, region), scale)
-        except ImageError as error:
-            return error
 
 
 class Recognizer:
@@ -77,6 +50,7 @@ class Recognizer:
 
     `model` is a registered name, a model folder or OWNER/REPO on the Hugging Face Hub.
     `allow`, `pattern` and `lexicon` (a file, or the entries) limit the texts it returns.
+    With `spelling`, and no pattern or lexicon, known words settle doubtful letters.
     `workers` are threads, or with `fork`, processes for long jobs on Linux.
     """
 
@@ -91,6 +65,7 @@ class Recognizer:
         allow: str | None = None,
         pattern: str | None = None,
         lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
+        spelling: bool = True,
         top_k: int = 1,
         details: bool = False,
     ) -> None:
@@ -115,14 +90,16 @@ class Recognizer:
             "allow": allow,
             "pattern": pattern,
             "lexicon": lexicon,
+            "spelling": spelling,
             "top_k": top_k,
             "details": details,
         }
-        self._workers, self._fork = workers or usable_cores(), fork and device == "cpu"
+        self._device, self._workers, self._fork = device, workers or usable_cores(), fork
         self._top_k, self._details = top_k, details
         self._batch_size = batch_size or _BATCH_SIZES[device]
         self.config = read_config(folder)
-        self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size)
+        words = folder / WORDS_FILE if spelling and pattern is None and lexicon is None else None
+        self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size, words)
 
         self._own = lru_cache(8)(self._limit_to)
         self._constraint: Constraint | None = None
@@ -151,14 +128,20 @@ class Recognizer:
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Reading | ImageError]:
         size = _BATCHES_PER_CHUNK * self._batch_size
-        return map_chunks(self._run_chunk, jobs, size, self._workers, may_fork=self._fork)
+        if self._device == "cpu":
+            return map_chunks(self._run_chunk, jobs, size, self._workers, may_fork=self._fork)
+        # A forked worker cannot use CUDA, so the workers only load.
+        framed = map_chunks(frame_jobs, jobs, _LOADED_PER_CHUNK, self._workers, may_fork=self._fork)
+        return map_chunks(self._read_chunk, framed, size, _GPU_THREADS, may_fork=False)
 
     def _limit_to(self, entries: Iterable[str]) -> LexiconConstraint:
         return LexiconConstraint(self.reader.alphabet, entries, self.reader.folding)
 
     def _run_chunk(self, jobs: Iterable[Job]) -> list[Reading | ImageError]:
-        framer = _Framer()
-        framed = [(framer(job.image), job.lexicon) for job in jobs]
+        return self._read_chunk(frame_jobs(jobs))
+
+    def _read_chunk(self, jobs: Iterable[FramedJob]) -> list[Reading | ImageError]:
+        framed = list(jobs)
         attempts = iter(self.reader.read([one.grey for one, _ in framed if isinstance(one, Frame)]))
         return [
             self._reading(one, next(attempts), self._own(lexicon) if lexicon else self._constraint)
@@ -184,8 +167,8 @@ class Recognizer:
                 )
         if self._details:
             spelled = text
-            if isinstance(constraint, LexiconConstraint):
-                spelled, tokens = tidy(text), constraint.lexicon.as_written(text, attempt.text)
+            if constraint is not None:
+                spelled, tokens = constraint.spelled_out(text, attempt.text)
                 (checked,) = check(self.reader.engine, attempt.encoding, np.zeros(1, int), [tokens])
             characters = characters_of(spelled, checked, attempt.encoding, frame, attempt.angle)
         warning = _warning(frame, attempt)

@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from nrtr_cli.checkpoints.folder import CARD_FILE, REQUIRED_FILES, read_config, write_config
+from nrtr_cli.checkpoints.folder import (
+    CARD_FILE,
+    REQUIRED_FILES,
+    WORDS_FILE,
+    read_config,
+    write_config,
+)
 from nrtr_cli.evaluation.metrics import Scores, letters_and_digits
 from nrtr_cli.model.export import export_graphs
 from nrtr_cli.model.network import Nrtr
@@ -20,6 +27,7 @@ from nrtr_cli.training.card import model_card
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.state import Run
 from nrtr_cli.training.validation import RENDERED, ValidationSet
+from nrtr_cli.training.word_list import make_word_list
 from nrtr_cli.transfers import staged
 
 _RANGE_BATCHES = 24
@@ -36,7 +44,7 @@ class Outcome:
 
 
 def _reader(folder: Path) -> Reader:
-    return Reader(OnnxEngine(folder), read_config(folder), batch_size=32)
+    return Reader(OnnxEngine(folder), read_config(folder), 32, folder / WORDS_FILE)
 
 
 def _measure(folder: Path, validation: Sequence[ValidationSet]) -> dict[str, Scores]:
@@ -81,6 +89,9 @@ def ship(
         ]
         # From the rounded weights, so that the graphs and the torch module are one model.
         export_graphs(load_network(folder), batches, folder)
+        labels = [label for crops in judges or validation for label in crops.labels]
+        words = make_word_list(run.recipe.synthesis.words, labels)
+        (folder / WORDS_FILE).write_bytes(msgspec.json.encode(words))
         _calibrate(folder, judges or validation)
         before, after = (
             _measure(original, validation) if original else {},

@@ -8,9 +8,10 @@ from nrtr_cli.arrays import Pixels
 from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.recognition.attempt import Attempt
 from nrtr_cli.recognition.framing import frame
 from nrtr_cli.recognition.images import load_image
-from nrtr_cli.recognition.reader import Attempt, Reader
+from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.synthesis.synthesizer import Synthesizer
 
 RENDERED = "rendered"

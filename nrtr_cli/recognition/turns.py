@@ -1,0 +1,45 @@
+"""Which turns of a crop to read, and when a turned reading wins."""
+
+from nrtr_cli.arrays import Pixels
+from nrtr_cli.config import Layout
+from nrtr_cli.recognition.attempt import Attempt
+
+# Height over width from which a crop may hold sideways text.
+_TALL = 1.2
+_SUSPECTED = 0.03
+# Most text is upright, so a turned reading must be this much surer.
+_UPRIGHT_ADVANTAGE = 1.5
+
+
+def turns_to_try(crop: Pixels, upright: Attempt) -> list[Layout]:
+    height, width = crop.shape
+    if upright.confidence > 1 / _UPRIGHT_ADVANTAGE and upright.text:
+        return []
+    turns = [Layout.TURNED_90, Layout.TURNED_180, Layout.TURNED_270]
+    tall = height > _TALL * width
+    # Without a layout head, a poor reading is the only sign of upside-down text.
+    unknown = upright.batch.layout is None and upright.confidence < 0.3
+    return [
+        turn
+        for turn in turns
+        if upright.layout[turn] > _SUSPECTED or (unknown if turn is Layout.TURNED_180 else tall)
+    ]
+
+
+def is_better_turned(turned: Attempt, best: Attempt) -> bool:
+    letters = sum(map(str.isalnum, turned.text))
+    # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
+    if letters < 2 and not (letters and best.layout[Layout.UPRIGHT] < 0.1):
+        return False
+    # These digits read as digits either way up.
+    if (
+        turned.angle == 180
+        and set(turned.text) <= set("01689 .")
+        and best.layout[Layout.UPRIGHT] > 0.3
+    ):
+        return False
+    if best.angle:
+        return turned.confidence > best.confidence
+    if not best.text:
+        return turned.confidence > min(0.8, _UPRIGHT_ADVANTAGE * best.confidence)
+    return turned.confidence > _UPRIGHT_ADVANTAGE * best.confidence
