@@ -53,7 +53,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on benchmarks or on your own labelled crops."""
-    options.tune_process_for_reading()
+    options.tune_process()
     from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
     from nrtr_cli.recognition.recognizer import Recognizer
 

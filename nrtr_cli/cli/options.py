@@ -65,9 +65,9 @@ def reading_device(device: Device, count_crops: Callable[[], int]) -> str:
     return "cpu"
 
 
-def tune_process_for_reading() -> None:
+def tune_process() -> None:
     """Call this before numpy or OpenCV is imported."""
-    # Recognition keeps every core busy itself.
+    # The commands keep the cores busy themselves.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[name] = "1"
     # The libraries' objects live to the end; searching them for cycles takes a tenth of a start.

@@ -77,7 +77,7 @@ def recognize(
         raise UsageError("Standard input can be named only once")
     if json and output_format not in (None, Format.JSONL):
         raise UsageError("Give --json or --format, not both")
-    options.tune_process_for_reading()
+    options.tune_process()
     from nrtr_cli.cli import inputs
     from nrtr_cli.cli.rows import rows_of
     from nrtr_cli.recognition.recognizer import Recognizer

@@ -21,7 +21,7 @@ def synth(
 ) -> None:
     """Draw synthetic crops into a labelled folder."""
     options.require_empty(out)
-    options.tune_process_for_reading()
+    options.tune_process()
     from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
     from nrtr_cli.datasets.dataset import Row
     from nrtr_cli.datasets.image_folder import write_image_folder
