@@ -1,6 +1,6 @@
 """Times and scores nrtr beside RapidOCR and Tesseract, in one run.
 
-pip install rapidocr openvino && apt-get install tesseract-ocr time
+pip install rapidocr openvino && apt-get install tesseract-ocr
 python benchmarks/compare.py DATA_DIR [--plot docs/comparison.png]
 
 DATA_DIR holds the six benchmarks and receipt-lines as image folders. nrtr and Tesseract are
@@ -36,11 +36,8 @@ def timed(work: Callable, *arguments: object) -> tuple[float, object]:
     return time.perf_counter() - started, result
 
 
-def run(*command: object, files: list[str] | None = None) -> subprocess.CompletedProcess:
-    listed = "\n".join(files or [])
-    return subprocess.run(
-        list(map(str, command)), input=listed, capture_output=True, check=True, text=True
-    )
+def run(*command: object) -> subprocess.CompletedProcess:
+    return subprocess.run(list(map(str, command)), capture_output=True, check=True, text=True)
 
 
 def process_seconds(*command: object) -> float:
@@ -123,15 +120,12 @@ def compare_large_inputs(word: str, line: str, rapids: dict[str, peers.Rapid]) -
                 print(f"  {name} {median_milliseconds(read, [file.name] * 5):.0f}")
 
 
-def measure_own_costs(files: list[str], svt: list[str], data_dir: Path) -> None:
+def measure_eval(svt: list[str], data_dir: Path) -> None:
     evaluating = process_seconds(
         NRTR, "eval", "-d", "svt", "--lexicon", "50", "--data-dir", data_dir
     )
     print(f"eval svt --lexicon 50: {evaluating:.2f} s;", end=" ")
     print(f"recognize on the same crops: {process_seconds(NRTR, 'recognize', *svt):.2f} s")
-    for listed in (files, files * 10):
-        done = run("time", "-f", "%M", NRTR, "recognize", "--files-from", "-", files=listed)
-        print(f"Peak memory for {len(listed):,} files: {int(done.stderr) * 1024 / 1e6:.0f} MB")
 
 
 def plot(points: dict[str, tuple], path: Path) -> None:
@@ -171,7 +165,7 @@ def main() -> None:
     compare_lines(sets["receipt-lines"], rapids)
     compare_latency(files[::25], rapids)
     compare_large_inputs(files[0], str(sets["receipt-lines"][0].image), rapids)
-    measure_own_costs(files, svt, options.data_dir)
+    measure_eval(svt, options.data_dir)
     if options.plot:
         plot(points, options.plot)
 

@@ -49,6 +49,8 @@ def measure_precision(model: str, images: list, labels: list[str]) -> None:
     correct = right(readings, labels)
     print(f"int8: {correct.mean():.2%} of {len(labels):,} crops")
     print(f"expected calibration error: {calibration_error(readings, correct):.3f}")
+    unspelled = list(Recognizer(model, spelling=False).read_many(images))
+    print(f"without spelling: {calibration_error(unspelled, right(unspelled, labels)):.3f}")
     for least in (0.5, 0.9):
         kept = np.array([reading.confidence >= least for reading in readings])
         print(
@@ -100,7 +102,7 @@ def measure_large_lexicon(model: str, images: list, labels: list[str]) -> None:
         readings = list(Recognizer(model, lexicon=listed).read_many(images))
         print(f"{title}: {time.perf_counter() - started:.2f} s for {len(images):,} crops")
     # Where the free reading is a confident entry, neither method searches.
-    free = Recognizer(model).read_many(images)
+    free = Recognizer(model, spelling=False).read_many(images)
     searched = [
         i for i, r in enumerate(free) if r.confidence <= 0.5 or plain(r.text) not in entries
     ]

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from torch.profiler import profile
 
-from nrtr_cli.allocator import keep_freed_memory
+from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
 from nrtr_cli.model.network import Nrtr
 from nrtr_cli.training.data import open_data

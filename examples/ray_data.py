@@ -9,6 +9,8 @@ import sys
 
 from nrtr_cli import Reading, Recognizer
 
+SUFFIXES = "png jpg jpeg webp avif tif tiff bmp gif pnm pbm pgm ppm"
+
 
 class ReadCrops:
     def __init__(self) -> None:
@@ -32,7 +34,7 @@ def main(crops: str, readings: str) -> None:
     ray.init(include_dashboard=False)
     # One core stays free for reading and writing files.
     actors = ray.data.ActorPoolStrategy(size=max(1, int(ray.cluster_resources()["CPU"]) - 1))
-    files = ray.data.read_binary_files(crops, include_paths=True, file_extensions=["png", "jpg"])
+    files = ray.data.read_binary_files(crops, include_paths=True, file_extensions=SUFFIXES.split())
     files.map_batches(ReadCrops, batch_size=256, compute=actors, num_cpus=1).write_json(readings)
 
 

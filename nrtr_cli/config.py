@@ -1,6 +1,5 @@
 """What defines a model: its network, its alphabet and the shape of its input."""
 
-import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -30,9 +29,6 @@ class Architecture:
     # CTC predictions for each encoder token; 0 builds no CTC head.
     ctc_frames: int = 0
     layout_head: bool = False
-
-    def tokens(self, width: int) -> int:
-        return math.ceil(width / math.prod(stride for _, _, stride in self.convolutions))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from support import EXAMPLES, draw, nrtr
 
 from nrtr_cli import ImageError, Reading, Recognizer, Region
@@ -33,6 +34,38 @@ def test_it_is_shared_between_threads(recognizer):
     images = [draw(f"Gate {number}") for number in range(60)]
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(recognizer.read, images)) == list(recognizer.read_many(images))
+
+
+def test_regions_of_an_image_that_is_not_yet_loaded():
+    photo = Image.effect_noise((1500, 1500), 60).convert("RGB")
+    word = draw("Harbour")
+    photo.paste(word, (0, 1400))
+    photo.save("photo.png")
+    regions = [Region(Image.open("photo.png"), box=(0, 1400, word.width, 1400 + word.height))] * 4
+    assert [one.text for one in Recognizer(workers=4).read_many(regions)] == ["Harbour"] * 4
+
+
+def test_pages_of_an_opened_image(recognizer):
+    texts = ["Gate", "Harbour", "Station"]
+    first, *others = map(draw, texts)
+    first.save("pages.tiff", save_all=True, append_images=others)
+    image = Image.open("pages.tiff")
+    assert recognizer.read(Region(image, page=2)).text == "Harbour"
+    assert recognizer.read(image).text == "Gate"
+    assert [one.text for one in recognizer.read_many(ImageSequence.Iterator(image))] == texts
+    with pytest.raises(ImageError, match="no page 4"):
+        recognizer.read(Region(image, page=4))
+
+
+def test_many_long_lines_need_no_more_memory_than_a_few():
+    line, recognizer = np.asarray(draw("north pier " * 12)), Recognizer(workers=1, batch_size=32)
+    peaks = []
+    for lines in (8, 48):
+        tracemalloc.start()
+        assert len(set(recognizer.read_many([line] * lines))) == 1
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
 
 
 def test_it_is_pickled_with_its_settings(word):

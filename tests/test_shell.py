@@ -18,6 +18,7 @@ from support import COMMAND, draw, nrtr, nrtr_process
 
 from nrtr_cli import __version__
 from nrtr_cli.cores import usable_cores
+from nrtr_cli.recognition.onnx_engine import OnnxEngine
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -84,6 +85,7 @@ def test_folders_are_read_recursively_in_natural_order():
         draw("Harbour").save(name)
     Path("crops/gt.txt").touch()
     os.symlink("..", "crops/2/up")
+    os.symlink("loop", "crops/loop")
     Path("empty").mkdir()
     assert [row["file"] for row in nrtr("recognize", "crops").rows] == names
     assert "no image" in nrtr("recognize", "empty").rows[0]["error"]
@@ -192,6 +194,17 @@ def test_cuda_without_a_gpu_says_so(word):
     result = nrtr("recognize", word, "--device", "cuda")
     assert result.code == 2
     assert "Cannot use CUDA" in result.err
+
+
+def test_auto_takes_a_gpu_only_for_many_named_files(monkeypatch, word):
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("nrtr_cli.model.engine.open_cuda_engine", OnnxEngine)
+    monkeypatch.setattr("nrtr_cli.cli.options._CROPS_PER_CORE_FOR_GPU", 2)
+    many = [word] * 2 * usable_cores()
+    assert "Using the GPU" in nrtr("recognize", *many).err
+    assert not nrtr("recognize", word).err
+    assert not nrtr("recognize", "--files-from", "-", stdin="\n".join(many)).err
 
 
 def test_version_and_completion():

@@ -62,6 +62,7 @@ def test_the_search_gives_each_words_ctc_likelihood():
         (["C", "a", {"t": 0.7, "f": 0.3}, "e", "!"], "Cafe!"),
         (["C", "A", {"T": 0.7, "F": 0.3}, "E"], "CAFE"),
         (["c", "a", {"t": 0.95, "f": 0.05}, "e"], "cate"),
+        (["C", "A", {"T": 0.6, "f": 0.4}, "E"], "CATE"),
         (["c", "a", {"1": 0.6, "f": 0.4}, "e"], "ca1e"),
         (["c", "a", "f", {"é": 0.6, "e": 0.4}], "café"),
     ],
@@ -70,9 +71,10 @@ def test_only_a_doubtful_letter_of_a_word_is_respelled(letters, expected):
     assert respelled(frames_of(*letters), "cafe") == expected
 
 
-@pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "HOTEI", "QXZVBK"])
-def test_clear_misspellings_are_read_as_written(text):
-    assert read(draw(text, font="DejaVuSerif"))["text"] == text
+@pytest.mark.parametrize("font", ["DejaVuSerif", "DejaVuSans", "STIXGeneral"])
+@pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "HOTEI", "QXZVBK", "Bürger"])
+def test_clear_misspellings_are_read_as_written(text, font):
+    assert read(draw(text, font=font))["text"] == text
 
 
 def test_smudged_words_gain_and_the_option_turns_it_off():
@@ -97,11 +99,18 @@ def test_smudged_words_gain_and_the_option_turns_it_off():
 
 
 def test_a_model_for_codes_or_another_language_knows_no_english():
-    assert "harbour" in make_word_list(None, ["Harbour", "EXIT", "QXZ", "12"]).words
+    assert (
+        "harbour"
+        in make_word_list(None, WordList(), ["Harbour Street", "EXIT!", "QXZ", "12"]).words
+    )
     for labels in (["QXZVB", "KJHWP", "THE"], ["Bäckerei", "Ausfahrt", "Hotel"], ["12", "34"]):
-        assert make_word_list(None, labels) == WordList()
+        assert make_word_list(None, WordList(), labels) == WordList()
     Path("own.txt").write_text("Bäckerei\nAusfahrt\nab\n", "utf-8")
-    assert make_word_list("own.txt", ["AUSFAHRT"]).words == ["ausfahrt", "bäckerei"]
+    assert (own := make_word_list("own.txt", WordList(), ["AUSFAHRT"])).words == [
+        "ausfahrt",
+        "bäckerei",
+    ]
+    assert make_word_list(None, own, ["Bäckerei 12"]) == own
 
 
 @pytest.mark.parametrize("content", ["[", '{"words": ["cafe"]}'])

@@ -11,6 +11,7 @@ from typer import Option
 from nrtr_cli import DEFAULT_MODEL
 from nrtr_cli.cli import options
 from nrtr_cli.cli.download import install_benchmark
+from nrtr_cli.cli.process import tune_process
 from nrtr_cli.cli.terminal import console, progress_bar, table, tell, tell_left_out
 from nrtr_cli.cli.writers import to_json, use_utf8
 from nrtr_cli.errors import UsageError
@@ -53,7 +54,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on benchmarks or on your own labelled crops."""
-    options.tune_process()
+    tune_process()
     from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
     from nrtr_cli.recognition.recognizer import Recognizer
 

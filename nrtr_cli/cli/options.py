@@ -1,8 +1,5 @@
 """Options that several subcommands share."""
 
-import atexit
-import gc
-import os
 import shutil
 from collections.abc import Callable
 from enum import StrEnum
@@ -11,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nrtr_cli.allocator import keep_freed_memory
 from nrtr_cli.cli.terminal import tell
 from nrtr_cli.cores import usable_cores
 from nrtr_cli.errors import UsageError
@@ -63,17 +59,6 @@ def reading_device(device: Device, count_crops: Callable[[], int]) -> str:
             tell(f"Using the GPU for {count:,} crops; --device cpu avoids it.")
             return "cuda"
     return "cpu"
-
-
-def tune_process() -> None:
-    """Call this before numpy or OpenCV is imported."""
-    # The commands keep the cores busy themselves.
-    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ[name] = "1"
-    # The libraries' objects live to the end; searching them for cycles takes a tenth of a start.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    keep_freed_memory()
 
 
 def require_empty(out: Path) -> None:

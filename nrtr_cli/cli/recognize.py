@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.cli import options
+from nrtr_cli.cli.process import tune_process
 from nrtr_cli.cli.terminal import progress_bar, tell_left_out
 from nrtr_cli.cli.writers import Format, open_writer
 from nrtr_cli.errors import UsageError
@@ -77,7 +78,7 @@ def recognize(
         raise UsageError("Standard input can be named only once")
     if json and output_format not in (None, Format.JSONL):
         raise UsageError("Give --json or --format, not both")
-    options.tune_process()
+    tune_process()
     from nrtr_cli.cli import inputs
     from nrtr_cli.cli.rows import rows_of
     from nrtr_cli.recognition.recognizer import Recognizer

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from nrtr_cli.cli import options
+from nrtr_cli.cli.process import tune_process
 from nrtr_cli.cli.terminal import progress_bar, tell
 
 
@@ -21,7 +22,7 @@ def synth(
 ) -> None:
     """Draw synthetic crops into a labelled folder."""
     options.require_empty(out)
-    options.tune_process()
+    tune_process()
     from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
     from nrtr_cli.datasets.dataset import Row
     from nrtr_cli.datasets.image_folder import write_image_folder

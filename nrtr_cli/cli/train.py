@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from nrtr_cli.allocator import keep_freed_memory
 from nrtr_cli.cli import options
+from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.cli.terminal import tell
 
 _INTERRUPTED = 130

@@ -10,7 +10,7 @@ from nrtr_cli.alphabet import END, Tokens
 from nrtr_cli.arrays import Floats, Integers
 from nrtr_cli.recognition import ctc
 from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Checked, joint_scores
+from nrtr_cli.recognition.scoring import Checked, winners
 
 # A text is padded by its own length alone, so that even rounding cannot depend on the batch.
 _LENGTH_STEP = 8
@@ -85,17 +85,11 @@ def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Che
     if encoding.memory is None:
         return drafts
     texts = greedy(engine, encoding, drafts, max_length)
-    rivals = [(crop, drafts[crop]) for crop in crops if drafts[crop].tokens != texts[crop].tokens]
+    rivals = [(crop, one) for crop, one in enumerate(drafts) if one.tokens != texts[crop].tokens]
     # On a patch without text, greedy decoding may start a word that is less likely than none.
     rivals += [
         (crop, Checked((), text.log_probabilities[:1]))
-        for crop, text in zip(crops, texts, strict=True)
+        for crop, text in enumerate(texts)
         if text.tokens and text.log_probabilities[0, END] > _PERHAPS_EMPTY
     ]
-    if rivals:
-        contest = [(crop, texts[crop]) for crop in dict(rivals)] + rivals
-        scores = joint_scores(encoding, np.array([c for c, _ in contest]), [t for _, t in contest])
-        for index in np.argsort(-scores, kind="stable")[::-1]:
-            crop, text = contest[index]
-            texts[crop] = text
-    return texts
+    return winners(encoding, texts, rivals)

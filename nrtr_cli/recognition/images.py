@@ -7,6 +7,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from threading import Lock
 from typing import IO, Any
 
 import numpy as np
@@ -28,6 +29,7 @@ _ARRAY_MODES = {"L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I
 # A large JPEG is decoded at reduced size, but with no side below this.
 _ENOUGH_PIXELS = 640
 _READ_WHOLE_BYTES = 1 << 24
+_LOADING = Lock()
 
 # Oversized and damaged files get errors of our own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -137,6 +139,21 @@ def _decode(file: IO[bytes], page: int | None, reduce: bool) -> tuple[Pixels, fl
     return _pixels_of(image), scale
 
 
+def snapshot(image: Image.Image, page: int | None) -> Image.Image:
+    """A loaded copy of the given page, or of the one that `image` is at."""
+    # An opened image has one file position, whichever thread loads it.
+    with _named_causes(), _LOADING:
+        current = image.tell()
+        try:
+            if page is not None and (pages := getattr(image, "n_frames", 1)) > 1:
+                image.seek(_page_index(page, pages))
+            check_size(*image.size)
+            return image.copy()
+        finally:
+            if image.tell() != current:
+                image.seek(current)
+
+
 def load_scaled(source: ImageSource, page: int | None, reduce: bool) -> tuple[Pixels, float]:
     """The pixels, and how many pixels of the original each stands for along a side."""
     if isinstance(source, np.ndarray):
@@ -151,8 +168,7 @@ def load_scaled(source: ImageSource, page: int | None, reduce: bool) -> tuple[Pi
         raise TypeError(f"Expected a path, bytes, PIL image or array, not {type(source).__name__}")
     with _named_causes():
         if isinstance(source, Image.Image):
-            check_size(*source.size)
-            return _pixels_of(source.copy()), 1.0
+            return _pixels_of(snapshot(source, page)), 1.0
         with _open_file(source) as file:
             return _decode(file, page, reduce)
 

@@ -1,13 +1,17 @@
 """What a recognizer is asked to read, and the way from there to framed crops."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
+
+from PIL import Image
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
 from nrtr_cli.recognition.framing import Frame, frame
-from nrtr_cli.recognition.images import ImageSource, load_scaled
+from nrtr_cli.recognition.images import ImageSource, load_scaled, snapshot
 from nrtr_cli.recognition.regions import Region, cut_region
 
 Input = ImageSource | Region
@@ -45,6 +49,31 @@ class _Framer:
             return error
 
 
-def frame_jobs(jobs: Iterable[Job]) -> list[FramedJob]:
+def with_pages_copied(jobs: Iterable[Job]) -> Iterator[Job]:
+    """Copies the page that a PIL image is at, since its owner may move on before it is read."""
+    for job in jobs:
+        region = job.image if isinstance(job.image, Region) else Region(job.image)
+        image = region.image
+        if isinstance(image, Image.Image) and getattr(image, "is_animated", False):
+            # The same error comes again when the job is read.
+            with suppress(ImageError):
+                job = job._replace(image=replace(region, image=snapshot(image, region.page)))
+        yield job
+
+
+def frame_jobs(jobs: Iterable[Job]) -> Iterator[FramedJob]:
     framer = _Framer()
-    return [FramedJob(framer(job.image), job.lexicon) for job in jobs]
+    return (FramedJob(framer(job.image), job.lexicon) for job in jobs)
+
+
+def in_groups(jobs: Iterable[FramedJob], most_length: float) -> Iterator[list[FramedJob]]:
+    """Bounds memory, which grows with the crops' lengths, counted in their thicknesses."""
+    group, length = [], 0.0
+    for job in jobs:
+        group.append(job)
+        if isinstance(job.frame, Frame):
+            length += max(job.frame.grey.shape) / min(job.frame.grey.shape)
+        if length >= most_length:
+            yield group
+            group, length = [], 0.0
+    yield group

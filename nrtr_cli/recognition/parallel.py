@@ -16,17 +16,17 @@ from nrtr_cli.errors import NrtrError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Work = Callable[[Iterable[Item]], list[Result]]
+Work = Callable[[Iterable[Item]], Iterable[Result]]
 Submit = Callable[[list[Item]], Future[list[Result]]]
 
 _LONG_JOB = 300
 _LEAST_SHARE = 6
 
-_inherited: Work[Any, Any]
+_inherited: Callable[[list[Any]], list[Any]]
 
 
-def _until(abandoned: Any, work: Work[Item, Result]) -> Work[Item, Result]:
-    return lambda chunk: work(takewhile(lambda _: not abandoned.is_set(), chunk))
+def _until(abandoned: Any, work: Work[Item, Result]) -> Callable[[list[Item]], list[Result]]:
+    return lambda chunk: list(work(takewhile(lambda _: not abandoned.is_set(), chunk)))
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def _threads(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Resu
             abandoned.set()
 
 
-def _start_worker(work: Work[Any, Any]) -> None:
+def _start_worker(work: Callable[[list[Any]], list[Any]]) -> None:
     import multiprocessing
 
     global _inherited

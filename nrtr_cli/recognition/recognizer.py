@@ -26,7 +26,14 @@ from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.engine import Engine
 from nrtr_cli.recognition.framing import Frame
-from nrtr_cli.recognition.jobs import FramedJob, Input, Job, frame_jobs
+from nrtr_cli.recognition.jobs import (
+    FramedJob,
+    Input,
+    Job,
+    frame_jobs,
+    in_groups,
+    with_pages_copied,
+)
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.parallel import map_chunks
 from nrtr_cli.recognition.reader import Reader
@@ -38,6 +45,7 @@ WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text d
 _BATCH_SIZES = {"cpu": 128, "cuda": 512}
 # Enough crops for the common widths to fill their batches.
 _BATCHES_PER_CHUNK = 4
+_LENGTH_PER_CROP = 4.5
 _LOADED_PER_CHUNK = 256
 # One prepares and scores a batch while the other waits for the GPU.
 _GPU_THREADS = 2
@@ -127,7 +135,7 @@ class Recognizer:
         return self.run(map(Job, images))
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Reading | ImageError]:
-        size = _BATCHES_PER_CHUNK * self._batch_size
+        jobs, size = with_pages_copied(jobs), _BATCHES_PER_CHUNK * self._batch_size
         if self._device == "cpu":
             return map_chunks(self._run_chunk, jobs, size, self._workers, may_fork=self._fork)
         # A forked worker cannot use CUDA, so the workers only load.
@@ -141,7 +149,10 @@ class Recognizer:
         return self._read_chunk(frame_jobs(jobs))
 
     def _read_chunk(self, jobs: Iterable[FramedJob]) -> list[Reading | ImageError]:
-        framed = list(jobs)
+        groups = in_groups(jobs, _LENGTH_PER_CROP * _BATCHES_PER_CHUNK * self._batch_size)
+        return [result for group in groups for result in self._read_group(group)]
+
+    def _read_group(self, framed: list[FramedJob]) -> list[Reading | ImageError]:
         attempts = iter(self.reader.read([one.grey for one, _ in framed if isinstance(one, Frame)]))
         return [
             self._reading(one, next(attempts), self._own(lexicon) if lexicon else self._constraint)

@@ -1,6 +1,6 @@
 """How likely a text is under each head."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -98,3 +98,21 @@ def joint_scores(
     if encoding.frames is None:
         return scores
     return (scores + ctc_scores(encoding.frames, crops, texts, folding)) / 2
+
+
+def winners(
+    encoding: Encoding,
+    texts: Sequence[Checked],
+    rivals: Sequence[tuple[int, Checked]],
+    bonus: Callable[[Tokens], float] = lambda _: 0.0,
+) -> list[Checked]:
+    """Each crop's text, or a rival for that crop which both heads together prefer."""
+    best = list(texts)
+    if rivals:
+        contest = [*((crop, texts[crop]) for crop in dict(rivals)), *rivals]
+        crops, entrants = zip(*contest, strict=True)
+        scores = joint_scores(encoding, np.array(crops), entrants)
+        scores += [bonus(text.tokens) for text in entrants]
+        for index in np.argsort(-scores, kind="stable")[::-1]:
+            best[crops[index]] = entrants[index]
+    return best

@@ -11,11 +11,11 @@ from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Floats
 from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Checked, Folding, decoder_scores
-from nrtr_cli.recognition.words import KnownWords
+from nrtr_cli.recognition.scoring import Checked, Folding, winners
+from nrtr_cli.recognition.words import WORD, KnownWords
 
 # A text with a digit, or with a space or a mark between its letters, is never respelled.
-_WORD = re.compile(r"(\W*)([^\W\d_]{3,})(\W*)")
+_WORD = re.compile(rf"(\W*)({WORD.pattern})(\W*)")
 # Log-likelihood of a reading that stands as it is, however it is spelled.
 _CLEAR = np.log(0.92)
 # How far behind a word may be under the CTC head, and still be shown to the decoder.
@@ -43,33 +43,34 @@ class Speller:
 
     def bonus(self, text: str) -> float:
         match = _WORD.fullmatch(text)
-        return self._words.bonus(match[2].lower()) if match and self._words else NEUTRAL_BONUS
+        if not match or not self._words:
+            return NEUTRAL_BONUS
+        word = match[2].lower()
+        return self._words.bonus(word) or self._words.bonus(_unaccented(word))
 
     def respell(
         self, engine: Engine, encoding: Encoding, texts: Sequence[Checked], likelihoods: Floats
     ) -> dict[int, tuple[Checked, float]]:
-        """By crop, the known words that beat `texts`; likelihoods are the CTC head's."""
-        rivals = [
-            (crop, *rival)
+        """By crop, the known words that beat `texts`; likelihoods are the CTC head's, folded."""
+        rivals = {
+            (crop, self._alphabet.encode(word)): likelihood
             for crop in np.flatnonzero(likelihoods < _CLEAR).tolist()
-            for rival in self._rivals(encoding, crop, texts[crop], likelihoods[crop])
-        ]
-        if not rivals:
-            return {}
-        crops, words, word_likelihoods = zip(*rivals, strict=True)
-        checked = check(engine, encoding, np.array(crops), list(map(self._alphabet.encode, words)))
-        contest = [(crop, texts[crop], likelihoods[crop]) for crop in dict.fromkeys(crops)]
-        contest += zip(crops, checked, word_likelihoods, strict=True)
-        _, per_token, starts = decoder_scores([text for _, text, _ in contest], self._folding)
-        scores = [
-            (by_decoder + by_ctc) / 2 + self.bonus(self._alphabet.decode(text.tokens))
-            for by_decoder, (_, text, by_ctc) in zip(
-                np.add.reduceat(per_token, starts), contest, strict=True
-            )
-        ]
-        # The best of each crop comes last, and so stays.
-        ranked = (contest[index] for index in np.argsort(scores, kind="stable"))
-        return {crop: (text, likelihood) for crop, text, likelihood in ranked}
+            for word, likelihood in self._rivals(encoding, crop, texts[crop], likelihoods[crop])
+        }
+        crops = [crop for crop, _ in rivals]
+        checked = check(engine, encoding, np.array(crops), [tokens for _, tokens in rivals])
+        # Judged as written: that an I may be an l is no evidence of an L.
+        best = winners(
+            encoding,
+            texts,
+            list(zip(crops, checked, strict=True)),
+            lambda tokens: self.bonus(self._alphabet.decode(tokens)),
+        )
+        return {
+            crop: (best[crop], likelihood)
+            for (crop, tokens), likelihood in rivals.items()
+            if best[crop].tokens == tokens
+        }
 
     def _rivals(
         self, encoding: Encoding, crop: int, text: Checked, likelihood: float
@@ -78,7 +79,7 @@ class Speller:
         if match is None or encoding.frames is None or not self._words:
             return []
         before, word, after = match.groups()
-        bar = likelihood + self._words.bonus(word.lower()) - _MARGIN
+        bar = likelihood + self.bonus(word) - _MARGIN
         found = self._words.search(self._folding.probabilities(encoding.frames[crop]))
         scored = [(chance + self._words.bonus(rival), rival, chance) for rival, chance in found]
         rivals = [

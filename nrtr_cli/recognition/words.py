@@ -1,5 +1,6 @@
 """The words that a model knows, and the search for them in the CTC head's frames."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from itertools import pairwise
@@ -14,6 +15,8 @@ from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.arrays import Floats
 from nrtr_cli.errors import UsageError
 
+# Shorter ones are too often initials or units.
+WORD = re.compile(r"[^\W\d_]{3,}")
 # Beside the likeliest class of a frame, and beside the likeliest path.
 _FAINTEST = 3e-3
 _BEAM_WIDTH, _BEAM_DEPTH = 8, 0.01
@@ -31,12 +34,16 @@ class WordList(msgspec.Struct, frozen=True):
             raise ValueError("words and bonuses differ in number")
 
 
+def read_word_list(file: Path) -> WordList:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=WordList)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"Cannot load {file}: {error}") from error
+
+
 class KnownWords:
     def __init__(self, file: Path, alphabet: Alphabet) -> None:
-        try:
-            self._list = msgspec.json.decode(file.read_bytes(), type=WordList)
-        except msgspec.DecodeError as error:
-            raise UsageError(f"Cannot load {file}: {error}") from error
+        self._list = read_word_list(file)
         self._letters = ["", *(c for c in alphabet.characters if c.isalpha() and not c.isupper())]
         self._classes = np.array([END, *alphabet.encode("".join(self._letters))])
 

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from nrtr_cli.checkpoints.folder import WORDS_FILE, read_config
 from nrtr_cli.evaluation.metrics import Scores
+from nrtr_cli.recognition.words import read_word_list
 from nrtr_cli.training.state import Run
 
 _CARD = """\
@@ -31,10 +33,16 @@ An [NRTR](https://arxiv.org/abs/1806.00926) text recognizer for crops of one wor
 ## Alphabet
 
     {alphabet}
+
+## Known words
+
+{words}
 """
 
 
-def model_card(name: str, run: Run, scores: dict[str, Scores], kept_original: bool) -> str:
+def model_card(
+    name: str, folder: Path, run: Run, scores: dict[str, Scores], kept_original: bool
+) -> str:
     """Names files without their folders, since the card is meant to be published."""
     recipe, progress = run.recipe, run.progress
     start = Path(recipe.start_from).name if recipe.start_from else None
@@ -50,4 +58,7 @@ def model_card(name: str, run: Run, scores: dict[str, Scores], kept_original: bo
         f"| {set_name} | {s.count:,} | {s.accuracy:.1f}% | {s.character_error_rate:.1f}% |"
         for set_name, s in scores.items()
     )
-    return _CARD.format(name=name, origin=origin, rows=rows, alphabet=run.config.alphabet)
+    listed = read_word_list(folder / WORDS_FILE)
+    words = f"`{WORDS_FILE}` lists {len(listed.words):,} words. {listed.credit}".strip()
+    alphabet = read_config(folder).alphabet
+    return _CARD.format(name=name, origin=origin, rows=rows, alphabet=alphabet, words=words)

@@ -49,15 +49,16 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
         budget = self._recipe.batch_size * 3 * self._config.preprocessing.height
         waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
         while True:
-            # Drawing as much as is used at every step keeps parallel processes in time.
-            drawn = 0
-            while drawn < budget:
+            # Topping up a fixed stock keeps parallel processes in time, and one width always full.
+            wanted = len(waiting) * budget - sum(w * len(crops) for w, crops in waiting.items())
+            while wanted > 0:
                 example = next(stream)
                 waiting[example.crop.shape[1]].append(example)
-                drawn += example.crop.shape[1]
-            width = max(waiting, key=lambda candidate: candidate * len(waiting[candidate]))
-            count = max(2, budget // width)
-            examples, waiting[width] = waiting[width][:count], waiting[width][count:]
+                wanted -= example.crop.shape[1]
+            width = next(w for w, crops in waiting.items() if w * len(crops) >= budget)
+            # Its turn comes last from now on, so that a rare width does not wait.
+            crops, count = waiting.pop(width), max(1, budget // width)
+            examples, waiting[width] = crops[:count], crops[count:]
             skipped, self._skipped = self._skipped, {}
             yield Batch.of(examples), skipped
 

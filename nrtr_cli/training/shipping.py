@@ -23,6 +23,7 @@ from nrtr_cli.model.weights import load_network, save_weights
 from nrtr_cli.recognition.confidence import fit_calibration
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.recognition.words import WordList, read_word_list
 from nrtr_cli.training.card import model_card
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.state import Run
@@ -90,7 +91,8 @@ def ship(
         # From the rounded weights, so that the graphs and the torch module are one model.
         export_graphs(load_network(folder), batches, folder)
         labels = [label for crops in judges or validation for label in crops.labels]
-        words = make_word_list(run.recipe.synthesis.words, labels)
+        inherited = read_word_list(original / WORDS_FILE) if original else WordList()
+        words = make_word_list(run.recipe.synthesis.words, inherited, labels)
         (folder / WORDS_FILE).write_bytes(msgspec.json.encode(words))
         _calibrate(folder, judges or validation)
         before, after = (
@@ -101,6 +103,6 @@ def ship(
         if original and kept_original:
             for name in REQUIRED_FILES:
                 shutil.copyfile(original / name, folder / name)
-        card = model_card(out.name, run, before if kept_original else after, kept_original)
+        card = model_card(out.name, folder, run, before if kept_original else after, kept_original)
         (folder / CARD_FILE).write_text(card, encoding="utf-8")
     return Outcome(before, after, kept_original)

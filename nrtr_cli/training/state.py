@@ -71,9 +71,7 @@ def read_run(path: Path) -> Run:
         raise UsageError(f"Cannot resume from {path}: {error}") from error
 
 
-def restore_state(
-    path: Path, network: Nrtr, optimizers: Sequence[torch.optim.Optimizer] = ()
-) -> None:
+def restore_state(path: Path, network: Nrtr, optimizers: Sequence[torch.optim.Optimizer]) -> None:
     parameters = dict(network.named_parameters())
     states = {p: o.state[p] for o in optimizers for g in o.param_groups for p in g["params"]}
     weights = {}

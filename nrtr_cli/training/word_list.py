@@ -5,8 +5,8 @@ from pathlib import Path
 
 import wordfreq
 
-from nrtr_cli.recognition.words import WordList
-from nrtr_cli.textfiles import read_entries
+from nrtr_cli.recognition.words import WORD, WordList
+from nrtr_cli.textfiles import read_entries, tidy
 
 _CREDIT = (
     "Derived from wordfreq by Robyn Speer (https://github.com/rspeer/wordfreq), whose README"
@@ -15,10 +15,6 @@ _CREDIT = (
 # On the Zipf scale, where 3 is once in a million words.
 _RAREST, _UNRANKED, _COMMONEST = 2.0, 3.0, 5.0
 _LEAST_KNOWN_SHARE = 0.5
-
-
-def _is_word(text: str) -> bool:
-    return len(text) >= 3 and text.isalpha()
 
 
 def _is_latin_1(word: str) -> bool:
@@ -30,20 +26,27 @@ def _bonus(word: str, zipf: float) -> float:
     return round(min(zipf, _COMMONEST) + 0.5 * min(len(word), 9) - 2.5, 1)
 
 
-def _english() -> dict[str, float]:
+def _listed(zipfs: dict[str, float], credit: str) -> WordList:
+    words = sorted(filter(WORD.fullmatch, zipfs))
+    return WordList(credit, words, [_bonus(word, zipfs[word]) for word in words])
+
+
+def _words_in(texts: Iterable[str]) -> list[str]:
+    return WORD.findall(tidy(" ".join(texts)).lower())
+
+
+def _english() -> WordList:
     # The bands are a hundredth of a Zipf unit apart, from 9 downwards.
     bands = wordfreq.get_frequency_list("en", "large")[: round(100 * (9 - _RAREST)) + 1]
-    return {w: 9 - index / 100 for index, band in enumerate(bands) for w in band if _is_latin_1(w)}
+    zipfs = {w: 9 - index / 100 for index, band in enumerate(bands) for w in band if _is_latin_1(w)}
+    return _listed(zipfs, _CREDIT)
 
 
-def make_word_list(own_words: str | None, labels: Iterable[str]) -> WordList:
-    """English, or the user's words; none if the `labels` are mostly codes or another language."""
+def make_word_list(own_words: str | None, inherited: WordList, labels: Iterable[str]) -> WordList:
+    """The user's words, the starting model's or English; none if they do not suit `labels`."""
     if own_words:
-        zipfs = dict.fromkeys(map(str.lower, read_entries(Path(own_words))), _UNRANKED)
+        listed = _listed(dict.fromkeys(_words_in(read_entries(Path(own_words))), _UNRANKED), "")
     else:
-        zipfs = _english()
-    known = [label.lower() in zipfs for label in labels if _is_word(label)]
-    if sum(known) <= _LEAST_KNOWN_SHARE * len(known):
-        return WordList()
-    words = sorted(filter(_is_word, zipfs))
-    return WordList("" if own_words else _CREDIT, words, [_bonus(w, zipfs[w]) for w in words])
+        listed = inherited if inherited.words else _english()
+    known = list(map(set(listed.words).__contains__, _words_in(labels)))
+    return listed if sum(known) > _LEAST_KNOWN_SHARE * len(known) else WordList()

@@ -1,0 +1,30 @@
+"""Settings for a process that a command owns, and that a library must leave alone."""
+
+import atexit
+import ctypes
+import gc
+import os
+import sys
+
+# From glibc's malloc.h; it accepts no larger threshold for mapping.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_LARGEST_REUSED, _MOST_KEPT = 32 << 20, 1 << 30
+
+
+def keep_freed_memory() -> None:
+    """glibc returns a large array's pages at once, and the next batch faults them all in again."""
+    if sys.platform == "linux":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, _LARGEST_REUSED)
+        mallopt(_TRIM_THRESHOLD, _MOST_KEPT)
+
+
+def tune_process() -> None:
+    """Call this before numpy or OpenCV is imported."""
+    # The commands keep the cores busy themselves.
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ[name] = "1"
+    # The libraries' objects live to the end, so searching them for cycles is wasted.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    keep_freed_memory()
