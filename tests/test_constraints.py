@@ -7,6 +7,7 @@ import pytest
 import wordfreq
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from support import draw, nrtr, read
 
 from nrtr_cli import Recognizer
@@ -68,6 +69,7 @@ def test_the_text_is_always_an_entry(entries, image):
         ("2O5O", "--allow", "0-9", "2050"),
         ("12.50", "--allow", "0-9", "1250"),
         ("c0ffee", "--allow", "0-9A-F", "C0FFEE"),
+        ("brûlée", "--allow", "a-z", "brulee"),
         ("4-2", "--allow", "0-9-", "4-2"),
         ("B0 1O5", "--pattern", r"^[A-Z]{2}\d{3}$", "BO105"),
     ],
@@ -84,6 +86,19 @@ def test_confidence_is_low_when_nothing_permitted_fits(options):
     assert read(draw("Harbour"), *options)["confidence"] < 0.1
 
 
+def test_a_skipped_currency_sign_costs_no_confidence():
+    row = read(draw("€12.95"), "--pattern", r"\d+\.\d\d")
+    assert (row["text"], row["confidence"]) == ("12.95", read(draw("€12.95"))["confidence"])
+
+
+@pytest.mark.parametrize("options", [("--pattern", "-"), ("--lexicon", "words.txt")])
+def test_a_blank_crop_is_no_confident_dash(options):
+    Path("words.txt").write_text("Airport\n-\n")
+    row = read(Image.new("L", (90, 30), 200), *options)
+    assert row["text"] == "-"
+    assert row["confidence"] < 0.1
+
+
 @pytest.mark.parametrize(
     ("options", "named"),
     [
@@ -91,6 +106,9 @@ def test_confidence_is_low_when_nothing_permitted_fits(options):
         (("--allow", "9-0"), "9-0"),
         (("--pattern", "Ж+"), "Ж+"),
         (("--pattern", "[a-z]+", "--allow", "0-9"), "[a-z]+"),
+        (("--allow", r"\d"), "0-9"),
+        (("--pattern", ""), "empty"),
+        (("--pattern", "[[:digit:]]+"), "not valid"),
         (("--pattern", "(a"), "not valid"),
         (("--pattern", r"(a)\1"), "back-reference"),
         (("--pattern", "a{999999}"), "more than"),

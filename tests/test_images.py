@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from support import draw, nrtr, read
 
 from nrtr_cli import ImageError
@@ -148,6 +148,17 @@ def test_an_outline_or_dust_in_the_margin(size, outlined):
     for corner in ((3, 3), (size[0] - 5, size[1] - 5)):
         page.paste("black", (*corner, corner[0] + 2, corner[1] + 2))
     assert read(ImageOps.expand(page, int(outlined), "black"))["text"] == "Total 42"
+
+
+@pytest.mark.parametrize("fill", ["navy", "white"])
+@pytest.mark.parametrize(("width", "page"), [(130, 5), (300, 0), (300, 5)])
+def test_a_button_on_a_screen(fill, width, page):
+    screen = Image.new("RGB", (width + 2 * page, 40 + 2 * page), "white")
+    box = page, page, page + width - 1, page + 39
+    ImageDraw.Draw(screen).rounded_rectangle(box, 7, fill, "navy")
+    label = draw("Sign out", "navy" if fill == "white" else "white", fill, size=15, margin=1)
+    screen.paste(label, ((screen.width - label.width) // 2, page + 13))
+    assert read(screen)["text"] == "Sign out"
 
 
 def test_a_hot_pixel_does_not_set_the_range():

@@ -90,6 +90,8 @@ def evaluate(
             tell(
                 f"{test_set.name}: {len(unreadable):,} unreadable crops count as wrong,"
                 f" such as {unreadable[0].file}: {unreadable[0].error}"
+                + "; --image-root names their folder"
+                * (len(unreadable) == len(test_set.samples))
             )
         if as_json:
             print(to_json(_summary(evaluation, model)), flush=True)

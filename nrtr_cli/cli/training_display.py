@@ -15,6 +15,7 @@ from nrtr_cli.cli.terminal import console, printable, table, tell
 from nrtr_cli.cli.writers import to_json, use_utf8
 from nrtr_cli.training.loop import Status
 from nrtr_cli.training.session import Result
+from nrtr_cli.training.validation import RENDERED
 
 _SECONDS_PER_LINE = 30
 
@@ -81,5 +82,10 @@ def print_result(result: Result, out: Path) -> None:
         print(to_json(summary | asdict(outcome) | {"skipped": causes}))
     if outcome.kept_original:
         tell(f"Training made it worse on the validation crops, so {out} has the starting weights.")
-    else:
-        tell(f"Wrote {out}")
+        return
+    own = outcome.before.keys() - {RENDERED}
+    if own and all(
+        outcome.after[n].correct <= outcome.before[n].correct < outcome.after[n].count for n in own
+    ):
+        tell("No more validation crops are right than before; try more minutes or more data.")
+    tell(f"Wrote {out}")

@@ -11,7 +11,7 @@ _MOST_PIECES = 400
 def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
     """The edges of the text alone, where it stands inside an outline or among specks."""
     mask = cv2.threshold(edges, threshold, 1, cv2.THRESH_BINARY)[1]
-    if cv2.countNonZero(mask) > 0.3 * mask.size:
+    if cv2.countNonZero(mask) > 0.55 * mask.size:
         return None
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
     if count > _MOST_PIECES:
@@ -23,11 +23,18 @@ def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
         x, y, width, height = boxes[label]
         if width < 0.85 * span_across and height < 0.85 * span_down:
             return False
-        inset = min(width, height) // 7
+        # Clear of rounded corners, and of the edge's own width.
+        inset = min(width, height) // 7 + 3
         inside = labels[y + inset : y + height - inset, x + inset : x + width - inset]
         return max(width, height) > 12 * min(width, height) or not (inside == label).any()
 
-    pieces = [label for label in range(1, count) if not is_rule(label)]
+    def is_rounded_corner(label: int) -> bool:
+        x, y, width, height = boxes[label]
+        rows, columns = mask.shape
+        in_corner = x in (0, columns - width) and y in (0, rows - height)
+        return in_corner and max(width, height) < 0.4 * min(rows, columns)
+
+    pieces = [one for one in range(1, count) if not is_rule(one) and not is_rounded_corner(one)]
     size = max((min(boxes[label][2:]) for label in pieces), default=0)
     if size < 10:
         return None

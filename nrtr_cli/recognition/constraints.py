@@ -94,7 +94,8 @@ class LexiconConstraint:
         """The answer, where the free reading is an entry and likelier than all other texts."""
         key, text = self._folding.tokens(free.tokens), self._alphabet.decode(free.tokens)
         spellings = self.lexicon.spellings(key, text)
-        return spellings[0] if spellings and confidence > 0.5 else None
+        fits = spellings and (key or spellings[0] == text)
+        return spellings[0] if fits and confidence > 0.5 else None
 
     def spelled_out(self, text: str, like: str) -> tuple[str, Tokens]:
         return tidy(text), self.lexicon.as_written(text, like)

@@ -18,7 +18,7 @@ _KEPT_SIDE = 96
 _WIDE_MARGIN = 0.6
 _KEPT_MARGIN = 0.22
 # A crop this small has no room for text and for wide margins with rules in them.
-_TIGHT_SIDE = 64
+_TIGHT_SIDE, _TIGHT_SIDE_ON_SCREEN = 64, 28
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -54,7 +54,7 @@ def _content(grey: Pixels) -> tuple[int, int, int, int]:
     threshold = max(0.06 * peak, 4 * noise + 2)
     if peak < 2 * threshold:
         return 0, 0, width, height
-    if min(height, width) > _TIGHT_SIDE:
+    if min(height, width) > (_TIGHT_SIDE if noise else _TIGHT_SIDE_ON_SCREEN):
         text = without_rules_and_dust(edges, threshold)
         rows, columns = (rows, columns) if text is None else (text.max(1), text.max(0))
     (top, bottom), (left, right) = _busy_range(rows, threshold), _busy_range(columns, threshold)

@@ -1,6 +1,7 @@
 """Character sets and regular expressions as automata over the model's alphabet."""
 
 import re
+import warnings
 from collections import defaultdict, deque
 from functools import lru_cache
 
@@ -25,6 +26,8 @@ _NO_WAY = {"ASSERT": "look-around", "ASSERT_NOT": "look-around", "AT": "an ancho
 
 def expand_ranges(characters: str) -> set[str]:
     """Reads `0-9A-F`; a hyphen that is first or last stands for itself."""
+    if shorthand := re.search(r"\\[dws]", characters):
+        raise UsageError(f"allow takes no {shorthand[0]}: write ranges such as 0-9, or a pattern")
     expanded: set[str] = set()
     for first, last in re.findall(r"(.)(?:-(.))?", characters, re.DOTALL):
         if last and last < first:
@@ -42,8 +45,10 @@ class _Graph:
         self.jumps: list[list[int]] = []
         self.edges: list[list[tuple[Classes, int]]] = []
         try:
-            parsed = _parser.parse(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
+            # Python only warns of [[:digit:]], which it does not read as POSIX does.
+            with warnings.catch_warnings(action="error", category=FutureWarning):
+                parsed = _parser.parse(pattern)
+        except (re.error, OverflowError, RecursionError, FutureWarning) as error:
             raise UsageError(f"The pattern {pattern!r} is not valid: {error}") from error
         self.end = self._sequence(parsed, self._state(), parsed.state.flags, (True, True))
 
@@ -135,6 +140,8 @@ class Pattern:
         if self.shortest == NEVER:
             among = "the model's alphabet" + ("" if allow is None else f" and allow {allow!r}")
             raise UsageError(f"No text in {among} matches the pattern {pattern!r}")
+        if pattern == "":
+            raise UsageError("The pattern is empty")
         if self.shortest > LONGEST_MATCH:
             raise UsageError(f"The pattern {pattern!r} needs more than {LONGEST_MATCH} characters")
         used = [classes for edges in self._graph.edges for classes, _ in edges]

@@ -15,7 +15,7 @@ from nrtr_cli.recognition.confidence import confidences, ctc_likelihoods, eviden
 from nrtr_cli.recognition.decoding import check, read_freely
 from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.preprocessing import fit, standardize
-from nrtr_cli.recognition.scoring import Checked, Folding
+from nrtr_cli.recognition.scoring import Checked, Folding, joint_scores
 from nrtr_cli.recognition.spelling import NEUTRAL_BONUS, Speller
 from nrtr_cli.recognition.turns import is_better_turned, turns_to_try
 from nrtr_cli.textfiles import tidy
@@ -51,6 +51,14 @@ class Reader:
 
     def confidence_of(self, attempt: Attempt, other: Checked) -> float:
         """The confidence in another text for the same crop."""
+        if not (letters := self.folding.tokens(other.tokens)):
+            # With no letter or digit to be right about, the marks themselves must fit.
+            chance = np.exp(joint_scores(attempt.encoding, np.zeros(1, int), [other])[0])
+            return float(chance) * attempt.layout[Layout.UPRIGHT]
+        inside = self.alphabet.decode(other.tokens).lower() in attempt.text.lower()
+        # Marks at the ends, such as a currency sign, do not bear on what is left.
+        if inside and letters == self.folding.tokens(attempt.checked.tokens):
+            return attempt.confidence
         likelihoods = ctc_likelihoods(attempt.encoding, [other], self.folding)
         rows = evidence([other], likelihoods, [NEUTRAL_BONUS], self.folding)
         return float(confidences(rows, self.config.calibration)[0]) * attempt.layout[Layout.UPRIGHT]

@@ -55,6 +55,8 @@ def cut_region(pixels: Pixels, region: Region) -> Pixels:
     left, top, right, bottom = _numbers(region.box, 4, "a box is [left, top, right, bottom]")
     if right <= left or bottom <= top:
         raise ImageError("a box is [left, top, right, bottom], and this one has no area")
+    if max(right - left, bottom - top) <= 1:
+        raise ImageError("a box is in pixels, and this one is no larger than one")
     rows = slice(max(0, math.floor(top)), max(0, math.ceil(bottom)))
     columns = slice(max(0, math.floor(left)), max(0, math.ceil(right)))
     if not pixels[rows, columns].size:

@@ -1,5 +1,6 @@
 """How likely a text is under each head."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ class Checked(NamedTuple):
 class Folding:
     """Hands the probability of unwanted classes to wanted ones.
 
-    An unwanted letter or digit counts for its other case, or else for a look-alike. An unwanted
-    mark counts as nothing.
+    An unwanted letter or digit counts for its other case, for itself without an accent, or else
+    for a look-alike. An unwanted mark counts as nothing.
     """
 
     def __init__(self, alphabet: Alphabet, wanted: NDArray[np.bool_]) -> None:
@@ -37,7 +38,9 @@ class Folding:
         rounds: list[dict[int, int]] = []
         for character, token in alphabet.token_of.items():
             alike = "".join(group for group in _LOOK_ALIKES if character in group)
-            target = next(filter(None, map(usable.get, (character.swapcase(), *alike))), None)
+            plain = unicodedata.normalize("NFD", character)[0]
+            stand_ins = character.swapcase(), plain, plain.swapcase(), *alike
+            target = next(filter(None, map(usable.get, stand_ins)), None)
             if target and not wanted[token]:
                 self.target[token] = target
                 if all(target in sources for sources in rounds):

@@ -1,7 +1,8 @@
 """What to write."""
 
+import unicodedata
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, permutations
 from random import Random
 
 from nrtr_cli.alphabet import Alphabet
@@ -13,7 +14,10 @@ LONGEST_LINE = 50
 
 _DOMAINS = "com com com com org net co.uk de io edu gov com.au info fr"
 _STREETS = "Street St. St Road Rd Rd. Avenue Ave Lane Drive Blvd Way Square Place"
+_SMALL_WORDS = ("a", "I", "the", "of", "and", "to", "in", "no.", "on", "up", "is", "at")
 _ENCLOSURES = ("()", "()", "()", "[]", '""', '""', "''", "<>", "{}", "**", "--")
+_PAIRS = "i:l i:j l:t m:rn m:n e:c o:a u:v h:b n:h f:t g:q e:f o:d u:o p:r c:g"
+_LOOK_ALIKES = [(a, b) for pair in _PAIRS.split() for a, b in permutations(pair.split(":"))]
 
 
 def _any_case(rng: Random) -> Callable[[str], str]:
@@ -25,10 +29,13 @@ class TextSource:
         self._alphabet = alphabet
         self._words, self._foreign = vocabularies(word_list, alphabet)
         self._visible = alphabet.characters.replace(" ", "")
+        parts = ((unicodedata.normalize("NFD", c), c) for c in alphabet.characters if c.islower())
+        self._accents = [(whole[0], letter) for whole, letter in parts if len(whole) > 1]
         # Each kind of item with its weight in scenes and in print.
         kinds: list[tuple[Callable[[Random], str], float, float]] = [
             (self.word, 73, 42),
             (self._marked_word, 6, 13),
+            (self._two_words, 1.5, 5),
             (self._letters, 4, 4),
             (self._any_characters, 1.5, 2),
             (self._internet_address, 1.2, 1.5),
@@ -60,7 +67,7 @@ class TextSource:
             if chance < 0.5:
                 parts.append(case(self._plain_word(rng)) + self._line_mark(rng))
             elif chance < 0.56:
-                parts.append(case(rng.choice(("a", "I", "the", "of", "and", "to", "in", "no."))))
+                parts.append(case(rng.choice(_SMALL_WORDS)))
             elif chance < 0.64:
                 parts.append(rng.choice(":::::&&--/@#*=+|x!"))
             elif chance < 0.66:
@@ -90,7 +97,13 @@ class TextSource:
         if chance < 0.16:
             cut = rng.randint(2, 6)
             return word[:cut] if chance < 0.15 else word[-cut:]
-        return word
+        return self._misspelled(rng, word) if chance < 0.19 else word
+
+    def _misspelled(self, rng: Random, word: str) -> str:
+        """Teaches the model to look at each letter, rare accents included."""
+        swaps = self._accents if self._accents and rng.random() < 0.45 else _LOOK_ALIKES
+        present = [(old, new) for old, new in swaps if old in word]
+        return word.replace(*rng.choice(present), 1) if present else word
 
     def _marked_word(self, rng: Random) -> str:
         case = _any_case(rng)
@@ -107,6 +120,15 @@ class TextSource:
             word[:8] + rng.choice(("", "", ":", "#", ".", "-")) + patterns.number(rng),
         )
         return rng.choices(forms, (8, 2.5, 2, 1.2, 3.5, 2, 0.8, 1.5))[0]
+
+    def _two_words(self, rng: Random) -> str:
+        """Short, as on a button, where a space is hardest to tell."""
+        words = [
+            self._plain_word(rng)[:6],
+            rng.choice((self._plain_word(rng)[:5], rng.choice(_SMALL_WORDS))),
+        ]
+        rng.shuffle(words)
+        return _any_case(rng)(" ".join(words))
 
     @staticmethod
     def _line_mark(rng: Random) -> str:

@@ -37,7 +37,10 @@ class Screen:
         if not config.architecture.ctc_frames or config.preprocessing != preprocessing:
             raise UsageError(f"To screen crops, {model} needs a CTC head and the same input size")
         self._engine = OnnxEngine(folder)
-        self._folding = Folding.to_letters_and_digits(Alphabet(config.alphabet))
+        # Case and punctuation are often undecidable, so doubt about them does not count.
+        alphabet = Alphabet(config.alphabet)
+        counted = (c == " " or (c.isalnum() and not c.isupper()) for c in alphabet.characters)
+        self._folding = Folding(alphabet, np.array([False, *counted]))
 
     def sift(self, rng: Random, examples: Iterator[Example]) -> Iterator[Example]:
         waiting = defaultdict(list)
