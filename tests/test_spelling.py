@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageFilter
 from support import draw, nrtr, read
 
+from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.recognition import ctc
@@ -44,7 +45,8 @@ def respelled(frames, *words):
     texts = check(None, encoding, np.zeros(1, int), ctc.best_paths(encoding.ctc))
     likelihoods = ctc.log_likelihoods(encoding.frames, np.zeros(1, int), [texts[0].tokens])
     speller = Speller(write_words(*words), ALPHABET, Folding.to_letters_and_digits(ALPHABET))
-    text, _ = speller.respell(None, encoding, texts, likelihoods).get(0, (texts[0], 0))
+    photo = np.arange(64, dtype=np.uint8).reshape(8, 8)
+    text, _ = speller.respell(None, [photo], encoding, texts, likelihoods).get(0, (texts[0], 0))
     return ALPHABET.decode(text.tokens)
 
 
@@ -77,6 +79,13 @@ def test_clear_misspellings_are_read_as_written(text, font):
     assert read(draw(text, font=font))["text"] == text
 
 
+def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
+    words = "Offlce Famlly Onllne Servlce rnodern Tlme Pollce hcllo"
+    images = [draw(word, size=size) for word in words.split() for size in (12, 15, 20)]
+    unspelled = Recognizer(spelling=False).read_many(images)
+    assert [one.text for one in recognizer.read_many(images)] == [one.text for one in unspelled]
+
+
 def test_smudged_words_gain_and_the_option_turns_it_off():
     words = "apothecary haberdashery lantern upholstery patisserie locksmith veterinary chandelier"
     labels = []
@@ -86,7 +95,10 @@ def test_smudged_words_gain_and_the_option_turns_it_off():
             smudged = image.copy()
             box = shift, 0, shift + 20, image.height
             smudged.paste(image.filter(ImageFilter.GaussianBlur(5)).crop(box), box)
-            smudged.reduce(2).resize(image.size, Image.BILINEAR).save(f"{len(labels)}.png")
+            grain = np.random.default_rng(shift).normal(30, 4, (image.height, image.width, 1))
+            Image.fromarray((np.asarray(smudged) * 0.7 + grain).astype(np.uint8)).save(
+                f"{len(labels)}.png"
+            )
             labels.append(f"{len(labels)}.png\t{word}\n")
     Path("gt.txt").write_text("".join(labels))
     on, off = (nrtr("eval", "-d", "gt.txt", *flag).rows[0] for flag in ([], ["--no-spelling"]))

@@ -46,7 +46,8 @@ class Reader:
     def read_upright(self, crops: Sequence[Pixels]) -> list[Attempt]:
         attempts: dict[int, Attempt] = {}
         for members, encoding in self._encodings(crops):
-            attempts.update(zip(members, self._attempts(encoding), strict=True))
+            read = self._attempts([crops[index] for index in members], encoding)
+            attempts.update(zip(members, read, strict=True))
         return [attempts[index] for index in range(len(crops))]
 
     def confidence_of(self, attempt: Attempt, other: Checked) -> float:
@@ -80,7 +81,7 @@ class Reader:
                 indices, batch = zip(*members[start : start + size], strict=True)
                 yield indices, self.engine.encode(standardize(batch))
 
-    def _attempts(self, encoding: Encoding) -> Iterator[Attempt]:
+    def _attempts(self, crops: Sequence[Pixels], encoding: Encoding) -> Iterator[Attempt]:
         checked = read_freely(self.engine, encoding, self.config.max_length)
         texts = [self.alphabet.decode(one.tokens) for one in checked]
         for row, text in enumerate(texts):
@@ -90,7 +91,7 @@ class Reader:
         likelihoods = ctc_likelihoods(encoding, checked, self.folding)
         bonuses = [NEUTRAL_BONUS] * len(texts)
         if self._speller and likelihoods is not None:
-            respelled = self._speller.respell(self.engine, encoding, checked, likelihoods)
+            respelled = self._speller.respell(self.engine, crops, encoding, checked, likelihoods)
             for row, (word, likelihood) in respelled.items():
                 checked[row], likelihoods[row] = word, likelihood
                 texts[row] = self.alphabet.decode(word.tokens)

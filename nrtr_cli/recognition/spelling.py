@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.arrays import Floats
+from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.scoring import Checked, Folding, winners
@@ -37,6 +37,11 @@ def _unaccented(word: str) -> str:
     return unicodedata.normalize("NFD", word.lower()).translate(_NO_ACCENTS)
 
 
+def _is_clean(grey: Pixels) -> bool:
+    """No camera leaves half of the pixels at one level; such print shows what is written."""
+    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
+
+
 class Speller:
     def __init__(self, words: Path, alphabet: Alphabet, folding: Folding) -> None:
         self._words, self._alphabet, self._folding = KnownWords(words, alphabet), alphabet, folding
@@ -49,12 +54,18 @@ class Speller:
         return self._words.bonus(word) or self._words.bonus(_unaccented(word))
 
     def respell(
-        self, engine: Engine, encoding: Encoding, texts: Sequence[Checked], likelihoods: Floats
+        self,
+        engine: Engine,
+        images: Sequence[Pixels],
+        encoding: Encoding,
+        texts: Sequence[Checked],
+        likelihoods: Floats,
     ) -> dict[int, tuple[Checked, float]]:
         """By crop, the known words that beat `texts`; likelihoods are the CTC head's, folded."""
         rivals = {
             (crop, self._alphabet.encode(word)): likelihood
             for crop in np.flatnonzero(likelihoods < _CLEAR).tolist()
+            if not _is_clean(images[crop])
             for word, likelihood in self._rivals(encoding, crop, texts[crop], likelihoods[crop])
         }
         crops = [crop for crop, _ in rivals]

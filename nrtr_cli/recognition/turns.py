@@ -8,7 +8,7 @@ from nrtr_cli.recognition.attempt import Attempt
 _TALL = 1.2
 _SUSPECTED = 0.03
 # Most text is upright, so a turned reading must be this much surer.
-_UPRIGHT_ADVANTAGE = 1.5
+_UPRIGHT_ADVANTAGE = 1.2
 
 
 def turns_to_try(crop: Pixels, upright: Attempt) -> list[Layout]:
