@@ -22,6 +22,10 @@ class Job(NamedTuple):
     # Replaces the recognizer's own constraints, as benchmarks have a lexicon for each crop.
     lexicon: tuple[str, ...] | None = None
 
+    @property
+    def region(self) -> Region:
+        return self.image if isinstance(self.image, Region) else Region(self.image)
+
 
 class FramedJob(NamedTuple):
     frame: Frame | ImageError
@@ -35,8 +39,7 @@ class _Framer:
         self._key: object = None
         self._loaded: tuple[Pixels, float]
 
-    def __call__(self, image: Input) -> Frame | ImageError:
-        region = image if isinstance(image, Region) else Region(image)
+    def __call__(self, region: Region) -> Frame | ImageError:
         whole = region.box is None and region.quad is None
         named = isinstance(region.image, str | os.PathLike)
         key = region.image if named else id(region.image), region.page, whole
@@ -52,7 +55,7 @@ class _Framer:
 def with_pages_copied(jobs: Iterable[Job]) -> Iterator[Job]:
     """Copies the page that a PIL image is at, since its owner may move on before it is read."""
     for job in jobs:
-        region = job.image if isinstance(job.image, Region) else Region(job.image)
+        region = job.region
         image = region.image
         if isinstance(image, Image.Image) and getattr(image, "is_animated", False):
             # The same error comes again when the job is read.
@@ -63,7 +66,7 @@ def with_pages_copied(jobs: Iterable[Job]) -> Iterator[Job]:
 
 def frame_jobs(jobs: Iterable[Job]) -> Iterator[FramedJob]:
     framer = _Framer()
-    return (FramedJob(framer(job.image), job.lexicon) for job in jobs)
+    return (FramedJob(framer(job.region), job.lexicon) for job in jobs)
 
 
 def in_groups(jobs: Iterable[FramedJob], most_length: float) -> Iterator[list[FramedJob]]:

@@ -14,7 +14,6 @@ _SQUEEZE = 1.1
 # Without the decoder, the CTC head reads best in short windows of widened letters.
 _WINDOW_HEIGHTS = 7
 _STRETCH = 1.25
-_WINDOWS_PER_CALL = 16
 
 
 def is_long(grey: Pixels, settings: Preprocessing) -> bool:
@@ -48,11 +47,9 @@ def encode_line(
     count = max(2, round((_STRETCH * ideal_width(grey.shape, settings) - overlap) / step))
     line = resize(grey, count * step + overlap, settings.height)
     crops = [line[:, index * step : index * step + window] for index in range(count)]
-    parts = [
-        engine.encode(standardize(crops[start : start + _WINDOWS_PER_CALL]))
-        for start in range(0, count, _WINDOWS_PER_CALL)
-    ]
-    windows = np.concatenate([part.ctc for part in parts if part.ctc is not None])
+    encoding = engine.encode(standardize(crops))
+    windows, layout = encoding.ctc, encoding.layout
+    assert windows is not None
     shared = windows.shape[1] // 4
     pieces, start = [], 0
     for earlier, later in pairwise(windows):
@@ -62,6 +59,6 @@ def encode_line(
     ctc = np.concatenate([*pieces, windows[-1][start:]])
     if space is not None:
         _mark_wide_gaps(ctc, space, len(ctc) * grey.shape[0] / grey.shape[1])
-    layouts = [part.layout for part in parts if part.layout is not None]
-    layout = np.log(np.exp(np.concatenate(layouts)).mean(0, keepdims=True)) if layouts else None
+    if layout is not None:
+        layout = np.log(np.exp(layout).mean(0, keepdims=True))
     return Encoding(None, ctc[None], layout)
