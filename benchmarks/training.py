@@ -48,8 +48,10 @@ def main() -> None:
     started = time.perf_counter()
     batches = list(islice(feed, options.steps))
     drawing = time.perf_counter() - started
+    learning = timed_steps(batches)
+    # A second pass gives the products, since the profiler slows everything else.
     with profile() as profiler:
-        learning = timed_steps(batches)
+        timed_steps(batches)
     events = profiler.key_averages()
     products = sum(event.cpu_time_total for event in events if event.key in PRODUCTS) / 1e6
     crops = sum(len(batch.crops) for batch, _ in batches)
