@@ -23,6 +23,10 @@ def read_lines(path: Path) -> Iterator[str]:
         raise UsageError(f"{path}: {error.strerror}") from error
 
 
+def unaccented(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+
+
 def tidy(text: str) -> str:
     """Text as the model writes it: composed accents, and single spaces between words."""
     return " ".join(unicodedata.normalize("NFC", text).split())

@@ -2,14 +2,13 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
 from rapidfuzz.distance import Levenshtein
 
-from nrtr_cli.textfiles import tidy
+from nrtr_cli.textfiles import tidy, unaccented
 
 _Z_95 = 1.959964
 
@@ -29,10 +28,9 @@ class Protocol(StrEnum):
 
     def normalize(self, text: str) -> str:
         if self is Protocol.STANDARD:
-            # Decomposing keeps the e of é, which the benchmarks label as e. Other scripts
-            # stay, or any reading of them would count as right.
-            letters = letters_and_digits(unicodedata.normalize("NFD", text))
-            return re.sub("[\x80-\u036f]", "", letters)
+            # The benchmarks label é as e. Other scripts stay, or any reading of them would count
+            # as right.
+            return re.sub("[\x80-\u036f]", "", letters_and_digits(unaccented(text)))
         return tidy(text) if self is Protocol.EXACT else tidy(text).lower()
 
 

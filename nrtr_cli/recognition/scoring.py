@@ -1,6 +1,5 @@
 """How likely a text is under each head."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from nrtr_cli.alphabet import END, Alphabet, Tokens
 from nrtr_cli.arrays import Floats, Integers
 from nrtr_cli.recognition import ctc
 from nrtr_cli.recognition.engine import Encoding
+from nrtr_cli.textfiles import unaccented
 
 _LOOK_ALIKES = ("0Oo", "1Il", "2Z", "5S", "8B")
 
@@ -38,7 +38,7 @@ class Folding:
         rounds: list[dict[int, int]] = []
         for character, token in alphabet.token_of.items():
             alike = "".join(group for group in _LOOK_ALIKES if character in group)
-            plain = unicodedata.normalize("NFD", character)[0]
+            plain = unaccented(character)
             stand_ins = character.swapcase(), plain, plain.swapcase(), *alike
             target = next(filter(None, map(usable.get, stand_ins)), None)
             if target and not wanted[token]:

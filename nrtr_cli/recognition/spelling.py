@@ -1,7 +1,6 @@
 """Settles a doubtful reading of one word by the words that the model knows."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from nrtr_cli.recognition.decoding import check
 from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.scoring import Checked, Folding, winners
 from nrtr_cli.recognition.words import WORD, KnownWords
+from nrtr_cli.textfiles import unaccented
 
 # A text with a digit, or with a space or a mark between its letters, is never respelled.
 _WORD = re.compile(rf"(\W*)({WORD.pattern})(\W*)")
@@ -21,7 +21,6 @@ _CLEAR = np.log(0.92)
 # How far behind a word may be under the CTC head, and still be shown to the decoder.
 _MARGIN = 0.5
 _MOST_RIVALS = 2
-_NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 # What a text that is no single word counts as: a word of middling frequency.
 NEUTRAL_BONUS = 3.0
 
@@ -30,11 +29,6 @@ def _case_of(word: str) -> Callable[[str], str]:
     if sum(map(str.isupper, word)) > len(word) / 2:
         return str.upper
     return str.capitalize if word[0].isupper() else str.lower
-
-
-def _unaccented(word: str) -> str:
-    """Lists leave out accents that signs have, so a word is no evidence against one."""
-    return unicodedata.normalize("NFD", word.lower()).translate(_NO_ACCENTS)
 
 
 def _is_clean(grey: Pixels) -> bool:
@@ -51,7 +45,8 @@ class Speller:
         if not match or not self._words:
             return NEUTRAL_BONUS
         word = match[2].lower()
-        return self._words.bonus(word) or self._words.bonus(_unaccented(word))
+        # Lists leave out accents that signs have, so a word is no evidence against one.
+        return self._words.bonus(word) or self._words.bonus(unaccented(word))
 
     def respell(
         self,
@@ -96,6 +91,6 @@ class Speller:
         rivals = [
             (before + _case_of(word)(rival) + after, chance)
             for score, rival, chance in sorted(scored, reverse=True)
-            if score > bar and _unaccented(rival) != _unaccented(word)
+            if score > bar and unaccented(rival) != unaccented(word.lower())
         ]
         return [one for one in rivals[:_MOST_RIVALS] if not self._alphabet.missing(one[0])]

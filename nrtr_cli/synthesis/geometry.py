@@ -33,8 +33,10 @@ def scene_pose(rng: Random, setting: Setting) -> Pose:
     lean = min(1.0, 4.5 / length)
     chance, arc, slope = rng.random(), 0.0, 0.0
     angle = rng.gauss(0, 0.035) * lean
-    if chance < 0.19 and 2 < length < 12:
-        arc = rng.choice((1, 1, -1)) * min(rng.triangular(0.2, 3.1, 0.6), 0.45 * length)
+    if chance < 0.19 and 2 < length < 15:
+        # A long word on a badge goes far round it.
+        span = rng.triangular(0.2, 3.6, 0.6 if length < 6 else 1.8)
+        arc = rng.choice((1, 1, -1)) * min(span, 0.45 * length)
         angle = rng.gauss(0, 0.3 if chance < 0.11 else 0.08)
     elif chance < 0.3:
         angle = max(-1.1, min(1.1, rng.gauss(0, 0.38))) * lean
@@ -44,7 +46,7 @@ def scene_pose(rng: Random, setting: Setting) -> Pose:
     margins = [rng.uniform(-0.05, loose * scale) for scale in (1.2, 1.1, 1.2, 1.1)]
     if rng.random() < 0.08:
         # The box cuts into the letters on one side.
-        margins[rng.randrange(4)] = rng.uniform(-0.17, 0)
+        margins[rng.randrange(4)] = rng.triangular(-0.28, 0, -0.05)
     elif rng.random() < 0.06 and length > 2.5:
         # The first or last letter is partly outside.
         margins[rng.choice((0, 2))] = rng.uniform(-0.27, -0.03)

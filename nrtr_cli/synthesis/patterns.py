@@ -48,6 +48,14 @@ def price(rng: Random) -> str:
     return rng.choices(forms, (10, 7, 1, 1, 0.4))[0]
 
 
+def rate(rng: Random) -> str:
+    """A unit price or a tax rate, where @ and 0 stand side by side."""
+    percent = f"{rng.randrange(rng.choice((10, 30)))}{rng.choice(('', '', '.00'))}%"
+    before = rng.choice(("", "", str(rng.randint(1, 12)), fill(rng, rng.choice(("AA", "AAA")))))
+    gaps = rng.choices(("", " "), k=2)
+    return before + gaps[0] + rng.choice("@@@@xX=") + gaps[1] + rng.choice((percent, price(rng)))
+
+
 def date(rng: Random) -> str:
     day, month = (f"{rng.randint(1, most):0{rng.choice((1, 2, 2))}}" for most in (31, 12))
     year = str(rng.randint(1950, 2049))[rng.choice((0, 0, 2)) :]
@@ -80,7 +88,7 @@ def code(rng: Random) -> str:
         "".join(rng.choices(rng.choice(("9", "9", "A", "9A")), k=rng.randint(1, 5)))
         for _ in range(rng.randint(1, 4))
     ]
-    text = fill(rng, rng.choice(("", "", "", "-", "-", "/", ".", "_", " ", ":")).join(groups))
+    text = fill(rng, rng.choice(("", "", "", "", *"--/._ :&\\")).join(groups))
     return text.lower() if rng.random() < 0.12 else text
 
 

@@ -1,6 +1,5 @@
 """What to write."""
 
-import unicodedata
 from collections.abc import Callable
 from itertools import accumulate, permutations
 from random import Random
@@ -8,6 +7,7 @@ from random import Random
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.synthesis import patterns
 from nrtr_cli.synthesis.words import vocabularies
+from nrtr_cli.textfiles import unaccented
 
 LONGEST_WORD = 30
 LONGEST_LINE = 50
@@ -29,19 +29,20 @@ class TextSource:
         self._alphabet = alphabet
         self._words, self._foreign = vocabularies(word_list, alphabet)
         self._visible = alphabet.characters.replace(" ", "")
-        parts = ((unicodedata.normalize("NFD", c), c) for c in alphabet.characters if c.islower())
-        self._accents = [(whole[0], letter) for whole, letter in parts if len(whole) > 1]
+        letters = ((unaccented(c), c) for c in alphabet.characters if c.islower())
+        self._accents = [(plain, letter) for plain, letter in letters if plain != letter]
         # Each kind of item with its weight in scenes and in print.
         kinds: list[tuple[Callable[[Random], str], float, float]] = [
             (self.word, 73, 42),
             (self._marked_word, 6, 13),
-            (self._two_words, 1.5, 5),
+            (self._two_words, 2.5, 5),
             (self._letters, 4, 4),
             (self._any_characters, 1.5, 2),
             (self._internet_address, 1.2, 1.5),
             (patterns.number, 6, 6),
             (patterns.quantity, 1.2, 3),
             (patterns.price, 1.5, 12),
+            (patterns.rate, 0.1, 2),
             (patterns.date, 0.4, 3),
             (patterns.time_of_day, 0.6, 2.5),
             (patterns.phone, 0.8, 2),
@@ -119,7 +120,7 @@ class TextSource:
             f"{word[:8]}({rng.choice((other[:3], patterns.quantity(rng)))})",
             word[:8] + rng.choice(("", "", ":", "#", ".", "-")) + patterns.number(rng),
         )
-        return rng.choices(forms, (8, 2.5, 2, 1.2, 3.5, 2, 0.8, 1.5))[0]
+        return rng.choices(forms, (8, 2.5, 2, 1.2, 3.5, 3.5, 0.8, 1.5))[0]
 
     def _two_words(self, rng: Random) -> str:
         """Short, as on a button, where a space is hardest to tell."""

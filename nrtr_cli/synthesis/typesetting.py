@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+import cv2
 import numpy as np
 
 from nrtr_cli.arrays import Pixels
@@ -22,6 +23,7 @@ class Spacing:
     bow: float = 0.0  # rise of the middle letters
     initial: float = 1.0  # scale of the first letter
     faintest: float = 1.0  # strength of the palest letter, where their colours differ
+    bolder: range = range(0)  # the letters in a heavier weight, as in a logo of two words
     tile: int = 0  # margin of a plate behind each letter
 
 
@@ -35,6 +37,8 @@ class Setting:
 def scene_spacing(rng: Random, text: str) -> Spacing:
     wide = rng.random() < 0.1 and len(text) < 14
     tracking = CAP_HEIGHT * (rng.uniform(0.15, 0.75) if wide else rng.triangular(-0.1, 0.18, 0))
+    joint = rng.randrange(len(text))
+    halves = range(joint), range(joint, len(text))
     return Spacing(
         tracking=tracking,
         word_gap=CAP_HEIGHT * rng.uniform(0.3, 0.7) + max(0, tracking),
@@ -42,6 +46,7 @@ def scene_spacing(rng: Random, text: str) -> Spacing:
         bow=CAP_HEIGHT * rng.uniform(-0.7, 0.7) if rng.random() < 0.04 and len(text) > 3 else 0,
         initial=rng.uniform(1.15, 1.6) if rng.random() < 0.07 and text[0].isupper() else 1,
         faintest=rng.uniform(0.2, 0.6) if rng.random() < 0.05 else 1,
+        bolder=rng.choice(halves) if rng.random() < 0.025 else range(0),
         tile=rng.randint(2, 5) if rng.random() < 0.012 else 0,
     )
 
@@ -63,6 +68,11 @@ def _in_cell(glyph: Glyph, pitch: float) -> Glyph:
     return Glyph(glyph.ink, round((pitch - glyph.ink.shape[1]) / 2), glyph.top, pitch)
 
 
+def _emboldened(glyph: Glyph) -> Glyph:
+    ink = cv2.dilate(np.pad(glyph.ink, 1), np.ones((2, 3), np.uint8))
+    return Glyph(ink, glyph.left, glyph.top - 1, glyph.advance + 2)
+
+
 def _on_tile(glyph: Glyph, margin: int) -> Glyph:
     above, below = max(0, CAP_HEIGHT + glyph.top), max(0, -glyph.top - len(glyph.ink))
     ink = 255 - np.pad(glyph.ink, ((above + margin, below + margin), (margin, margin)))
@@ -81,6 +91,8 @@ def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
         glyph, drop = font.glyph(character), 0.0
         if spacing.pitch:
             glyph = _in_cell(glyph, spacing.pitch)
+        if index in spacing.bolder:
+            glyph = _emboldened(glyph)
         if index == 0 and spacing.initial != 1:
             glyph = glyph.scaled(spacing.initial, spacing.initial)
             drop = rng.choice((0, 0.5)) * (spacing.initial - 1) * CAP_HEIGHT
