@@ -73,10 +73,22 @@ def test_only_a_doubtful_letter_of_a_word_is_respelled(letters, expected):
     assert respelled(frames_of(*letters), "cafe") == expected
 
 
+def photographed(image, seed=0):
+    """With grain, since an image without any is never respelled."""
+    grain = np.random.default_rng(seed).normal(30, 4, (image.height, image.width, 1))
+    return Image.fromarray((np.asarray(image) * 0.7 + grain).astype(np.uint8))
+
+
 @pytest.mark.parametrize("font", ["DejaVuSerif", "DejaVuSans", "STIXGeneral"])
 @pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "HOTEI", "QXZVBK", "Bürger"])
 def test_clear_misspellings_are_read_as_written(text, font):
     assert read(draw(text, font=font))["text"] == text
+
+
+@pytest.mark.parametrize("font", ["DejaVuSerif", "DejaVuSans", "STIXGeneral"])
+@pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "QXZVBK", "Bürger"])
+def test_sharp_photos_of_misspellings_are_read_as_written(text, font):
+    assert read(photographed(draw(text, font=font)))["text"] == text
 
 
 def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
@@ -95,10 +107,7 @@ def test_smudged_words_gain_and_the_option_turns_it_off():
             smudged = image.copy()
             box = shift, 0, shift + 20, image.height
             smudged.paste(image.filter(ImageFilter.GaussianBlur(5)).crop(box), box)
-            grain = np.random.default_rng(shift).normal(30, 4, (image.height, image.width, 1))
-            Image.fromarray((np.asarray(smudged) * 0.7 + grain).astype(np.uint8)).save(
-                f"{len(labels)}.png"
-            )
+            photographed(smudged, shift).save(f"{len(labels)}.png")
             labels.append(f"{len(labels)}.png\t{word}\n")
     Path("gt.txt").write_text("".join(labels))
     on, off = (nrtr("eval", "-d", "gt.txt", *flag).rows[0] for flag in ([], ["--no-spelling"]))
