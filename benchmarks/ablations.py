@@ -1,6 +1,6 @@
-"""The paper's ablations at small scale, each variant trained for the same time.
+"""The paper's ablations at small scale, each variant trained for the same time on one core.
 
-python benchmarks/ablations.py VALIDATION [--minutes 6] [--recipe recipes/nrtr-en.toml]
+python benchmarks/ablations.py VALIDATION [--minutes 9] [--recipe recipes/nrtr-en.toml]
 
 Every variant has the paper's 38 classes, no CTC head, a d_model of 128 and synthetic crops only.
 With Adam, as in the paper, minutes on a CPU teach too little to compare; so Muon is the default.
@@ -8,16 +8,21 @@ With Adam, as in the paper, minutes on a CPU teach too little to compare; so Muo
 
 import argparse
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import mean
 
 import torch
 from torch import Tensor, nn
 
+from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
+from nrtr_cli.cores import usable_cores
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.evaluation.metrics import Protocol
-from nrtr_cli.model.engine import TorchEngine, torch_device
+from nrtr_cli.model.engine import TorchEngine
 from nrtr_cli.model.network import Nrtr
 from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.synthesis.synthesizer import Materials
@@ -95,22 +100,39 @@ VARIANTS = {
 }
 
 
-def train(learner: Learner, recipe: Recipe, feed: Feed) -> int:
-    """Returns the number of crops seen. Drawing them is not counted as training time."""
-    seconds, crops = 0.0, 0
+def train(network: Nrtr, recipe: Recipe) -> tuple[int, list[float]]:
+    """Returns the crops seen and each step's loss. Drawing crops does not count as training."""
+    learner = Learner(network, recipe, torch.device("cpu"))
+    feed = Feed(recipe, replace(network.config, max_length=64), [], "ablations")
+    seconds, crops, losses = 0.0, 0, []
     for step, (batch, _) in enumerate(feed, start=1):
         if (done := seconds / 60 / recipe.minutes) >= 1:
             break
-        started = time.perf_counter()
-        learner.step(batch, learning_rate(recipe, step, done), settled=False)
-        seconds, crops = seconds + time.perf_counter() - started, crops + len(batch.crops)
-    return crops
+        started = time.process_time()
+        losses.append(learner.step(batch, learning_rate(recipe, step, done), settled=done > 0.9))
+        seconds, crops = seconds + time.process_time() - started, crops + len(batch.crops)
+    return crops, losses
+
+
+def table_row(recipe: Recipe, validation_path: Path, variant: str) -> str:
+    keep_freed_memory()
+    torch.set_num_threads(1)
+    torch.manual_seed(recipe.seed)
+    validation = ValidationSet.load("", Protocol.STANDARD, open_dataset(validation_path), {})
+    network = VARIANTS[variant]()
+    crops, losses = train(network, recipe)
+    scores = validation.measure(Reader(TorchEngine(network.eval()), network.config, 64))
+    return (
+        f"| {variant} | {sum(p.numel() for p in network.parameters()) / 1e6:.2f}M"
+        f" | {crops / 60 / recipe.minutes:,.0f} | {mean(losses[-200:]):.2f}"
+        f" | {scores.accuracy:.1f}% | {scores.character_error_rate:.1f}% |"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("validation", type=Path)
-    parser.add_argument("--minutes", type=float, default=6)
+    parser.add_argument("--minutes", type=float, default=9)
     parser.add_argument("--recipe", type=Path, help="take its fonts and backgrounds")
     parser.add_argument("--optimizer", choices=["muon", "adam"], default="muon")
     options = parser.parse_args()
@@ -120,20 +142,10 @@ def main() -> None:
     recipe = Recipe(
         minutes=options.minutes, batch_size=64, optimizer=options.optimizer, synthesis=materials
     )
-    validation = ValidationSet.load("", Protocol.STANDARD, open_dataset(options.validation), {})
-    feed = Feed(recipe, replace(transformer().config, max_length=64), [], "ablations")
-    print("| Variant | Parameters | Training crops/s | Word accuracy | Character error rate |")
-    for name, build in VARIANTS.items():
-        torch.manual_seed(0)
-        network = build()
-        crops = train(Learner(network, recipe, torch_device("auto")), recipe, feed)
-        scores = validation.measure(Reader(TorchEngine(network.eval()), network.config, 64))
-        print(
-            f"| {name} | {sum(p.numel() for p in network.parameters()) / 1e6:.2f}M"
-            f" | {crops / 60 / options.minutes:,.0f} | {scores.accuracy:.1f}%"
-            f" | {scores.character_error_rate:.1f}% |",
-            flush=True,
-        )
+    print("| Variant | Parameters | Crops/s | Final loss | Word accuracy | Character error rate |")
+    with ProcessPoolExecutor(usable_cores(), max_tasks_per_child=1) as pool:
+        for row in pool.map(partial(table_row, recipe, options.validation), VARIANTS):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":
