@@ -62,6 +62,13 @@ def test_the_cpu_path_uses_neither_torch_nor_the_network(word):
     assert b"Harbour" in subprocess.check_output([sys.executable, "-c", script])
 
 
+def test_help_loads_no_array_library():
+    command = [sys.executable, "-X", "importtime", "-m", "nrtr_cli", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "recognize" in result.stdout
+    assert "numpy" not in result.stderr
+
+
 def test_a_terminal_gets_a_table_in_which_text_stays_text():
     name = "[bold]:smile:\x1b[31m.png"
     draw("[red]Sale").save(name)
