@@ -40,6 +40,10 @@ class Preprocessing:
     stretch: float = 1.0
     slack: float = 0.0
 
+    def batch_columns(self, batch_size: int) -> int:
+        """A batch size counts crops three heights wide, so that memory is level across widths."""
+        return batch_size * 3 * self.height
+
 
 @dataclass(frozen=True)
 class ModelConfig:

@@ -75,8 +75,7 @@ class Reader:
                 fitted = fit(crop, settings)
                 by_width[fitted.shape[1]].append((index, fitted))
         for width, members in by_width.items():
-            # Fewer wide crops go together, which keeps memory level.
-            size = max(1, min(self._batch_size, self._batch_size * 3 * settings.height // width))
+            size = max(1, min(self._batch_size, settings.batch_columns(self._batch_size) // width))
             for start in range(0, len(members), size):
                 indices, batch = zip(*members[start : start + size], strict=True)
                 yield indices, self.engine.encode(standardize(batch))

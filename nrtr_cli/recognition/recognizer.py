@@ -177,9 +177,10 @@ class Recognizer:
                     for one in choose(self._top_k, first=text)
                 )
         if self._details:
-            spelled = text
+            spelled, tokens = text, checked.tokens
             if constraint is not None:
                 spelled, tokens = constraint.spelled_out(text, attempt.text)
+            if tokens != checked.tokens:
                 (checked,) = check(self.reader.engine, attempt.encoding, np.zeros(1, int), [tokens])
             characters = characters_of(spelled, checked, attempt.encoding, frame, attempt.angle)
         warning = _warning(frame, attempt)

@@ -49,9 +49,11 @@ class Folding:
         self._rounds = [(np.array([*one]), np.array([*one.values()])) for one in rounds]
 
     @classmethod
-    def to_letters_and_digits(cls, alphabet: Alphabet) -> "Folding":
-        is_lower = alphabet.lower_case == np.arange(alphabet.classes)
-        return cls(alphabet, is_lower & ~alphabet.is_mark)
+    def to_letters_and_digits(cls, alphabet: Alphabet, *, spaces: bool = False) -> "Folding":
+        wanted = (alphabet.lower_case == np.arange(alphabet.classes)) & ~alphabet.is_mark
+        if spaces and " " in alphabet.token_of:
+            wanted[alphabet.token_of[" "]] = True
+        return cls(alphabet, wanted)
 
     def probabilities(self, probabilities: Floats) -> Floats:
         merged = probabilities.copy()

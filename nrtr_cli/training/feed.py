@@ -46,7 +46,7 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
         worker = get_worker_info()
         rng = Random(f"{self._seed}/{worker.id if worker else 0}")
         stream = self._screen.sift(rng, self._mixed(rng)) if self._screen else self._mixed(rng)
-        budget = self._recipe.batch_size * 3 * self._config.preprocessing.height
+        budget = self._config.preprocessing.batch_columns(self._recipe.batch_size)
         waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
         while True:
             # Topping up a fixed stock keeps parallel processes in time, and one width always full.

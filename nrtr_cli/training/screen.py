@@ -38,9 +38,7 @@ class Screen:
             raise UsageError(f"To screen crops, {model} needs a CTC head and the same input size")
         self._engine = OnnxEngine(folder)
         # Case and punctuation are often undecidable, so doubt about them does not count.
-        alphabet = Alphabet(config.alphabet)
-        counted = (c == " " or (c.isalnum() and not c.isupper()) for c in alphabet.characters)
-        self._folding = Folding(alphabet, np.array([False, *counted]))
+        self._folding = Folding.to_letters_and_digits(Alphabet(config.alphabet), spaces=True)
 
     def sift(self, rng: Random, examples: Iterator[Example]) -> Iterator[Example]:
         waiting = defaultdict(list)
