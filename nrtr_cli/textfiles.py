@@ -14,11 +14,12 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, without a byte-order mark or line ends."""
     try:
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        with path.open(encoding="utf-8", errors="surrogateescape") as file:
             for number, line in enumerate(file, start=1):
                 if _NOT_TEXT.search(line):
                     raise UsageError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8")
-                yield line.removesuffix("\n")
+                # Joined files keep the mark of each.
+                yield line.removeprefix("\ufeff").removesuffix("\n")
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
 

@@ -30,6 +30,9 @@ FILES = {
     "sheet.tsv": lines("{}\t{}", LABELS | {"e.png": QUOTED["e.png"]}),
     "swapped.tsv": "text\tfile\n" + lines("{1}\t{0}"),
     "paddle.txt": lines('["{}"]\t{}'),
+    "german.csv": "Mai, 2026\nBild;Beschriftung\n" + lines("{};{}", QUOTED),
+    "joined.txt": lines("{}\t{}").replace("d.png", "\ufeffd.png"),
+    "twice.csv": "file,text,label\n" + lines("{0},{1},{1}", QUOTED),
     "icdar.txt": lines(
         '{}, "{}"', {name: text.replace('"', r"\"") for name, text in LABELS.items()}
     ),
@@ -89,6 +92,11 @@ def test_a_first_crop_without_a_suffix_is_not_a_title():
     assert labels_read("set") == ["007", "null"]
 
 
+def test_paddle_lists_several_images_of_one_label():
+    Path("set/gt.txt").write_text('["a.png", "d.png"]\t007\ne.png\tNA\n')
+    assert labels_read("set") == ["007", "007", "NA"]
+
+
 def test_another_image_root_and_backslashes():
     Path("gt.txt").write_text("set\\a.png\t007\n")
     Path("other.txt").write_text("a.png\t007\n")
@@ -98,7 +106,7 @@ def test_another_image_root_and_backslashes():
 def test_parquet_with_embedded_and_named_images():
     images = [{"bytes": Path("set", name).read_bytes(), "path": None} for name in LABELS]
     images[0] = {"bytes": None, "path": "a.png"}
-    table = pyarrow.table({"image": images, "text": list(LABELS.values())})
+    table = pyarrow.table({"image": images, "text": list(LABELS.values()), "label": range(4)})
     parquet.write_table(table, "set/train-00000-of-00001.parquet")
     assert labels_read("set") == list(LABELS.values())
     parquet.write_table(table, "set/test-00000-of-00001.parquet")
@@ -127,6 +135,15 @@ def test_lmdb():
         ("x.jsonl", b'\n{"file_name": "a.png"', "x.jsonl, line 2: not valid JSON"),
         ("x.jsonl", b'{"file_name": "a.png"}', "no text or label"),
         ("gt.txt", b"a.png\tcaf\xe9\n", "gt.txt, line 1: not UTF-8"),
+        ("gt.txt", b"crops/0\t007\nd.png\tNA\n", "gt.txt, line 1: 'crops/0' lacks an image suffix"),
+        ("gt.txt", b"one\t1\ntwo\t2\nd.png\tNA\n", "gt.txt, line 2: 'two' lacks"),
+        ("x.csv", b",007\nd.png,NA\n", "x.csv, line 1: '' lacks"),
+        (
+            "x.csv",
+            b"file,text,ground_truth\na.png,OO7,007\n",
+            "line 2: text and ground_truth differ",
+        ),
+        ("x.jsonl", b'{"file": "a.png", "label": "007", "text": "OO7"}', "text and label differ"),
         ("gt.txt", b"\n", "no labelled crops"),
         ("x.parquet", b"nonsense", "not a readable Parquet"),
     ],

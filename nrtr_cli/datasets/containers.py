@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, require_column, require_text
+from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, one_label, require_columns
 from nrtr_cli.datasets.dataset import Dataset, Row
 from nrtr_cli.errors import UsageError
 
@@ -17,12 +17,12 @@ def read_parquet(path: Path) -> Iterator[Row]:
     try:
         table = parquet.ParquetFile(path)
         names = table.schema_arrow.names
-        images = require_column(names, ("image", *IMAGE_COLUMNS), str(path))
-        labels = require_column(names, LABEL_COLUMNS, str(path))
-        batches = table.iter_batches(1024, columns=[images, labels])
+        images = require_columns(names, ("image", *IMAGE_COLUMNS), str(path))[0]
+        labels = require_columns(names, LABEL_COLUMNS, str(path))
+        batches = table.iter_batches(1024, columns=[images, *labels])
         for number, record in enumerate((r for batch in batches for r in batch.to_pylist()), 1):
-            place, image = f"{path.name}, row {number}", record[images]
-            text = require_text(record[labels], "label", place)
+            place, image = f"{path.name}, row {number}", record.pop(images)
+            text = one_label(record, place)
             if not isinstance(image, dict):
                 image = {"path" if isinstance(image, str) else "bytes": image}
             if image.get("path") and not image.get("bytes"):

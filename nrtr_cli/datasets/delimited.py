@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Final
 
-from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_column
+from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_columns, one_label
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition.images import IMAGE_SUFFIXES
@@ -35,7 +35,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _is_header(line: str, separator: str) -> bool:
     cells = _cells(line, separator)
-    return all(find_column(cells, wanted) for wanted in (IMAGE_COLUMNS, LABEL_COLUMNS))
+    return all(find_columns(cells, wanted) for wanted in (IMAGE_COLUMNS, LABEL_COLUMNS))
 
 
 def read_delimited(path: Path) -> Iterator[Row]:
@@ -51,6 +51,7 @@ def read_delimited(path: Path) -> Iterator[Row]:
                     return _read_layout(path, start + 1, following)
                 return _read_table(path, start + 1, separator, header)
         if _NAME_THEN_SEPARATOR.search(line) or _names_a_file(path, line):
+            _check_titles(path, leading[:index], _separator(line) or "\t")
             return _read_layout(path, start, line)
     if leading and "\t" in leading[0][1]:
         return _read_layout(path, *leading[0])
@@ -67,8 +68,30 @@ def _names_a_file(path: Path, line: str) -> bool:
     )
 
 
+def _separator(line: str) -> str | None:
+    """What follows the image's name, if anything does."""
+    # PaddleOCR's list of names has commas of its own.
+    found = None if line.startswith('["') else _NAME_THEN_SEPARATOR.search(line)
+    return (found[1] or found[2]) if found else "\t"
+
+
+def _check_titles(path: Path, titles: list[tuple[int, str]], separator: str) -> None:
+    """Of the lines above the first crop, only a header in words may be laid out like a crop."""
+    header_seen = False
+    for index, line in titles:
+        name, _, label = (part.strip(' "') for part in line.partition(separator))
+        if _is_blank(label) or " " in name:
+            continue
+        if header_seen or not name.replace("_", "").isalpha() or os.path.isfile(path.parent / name):
+            raise UsageError(
+                f"{path}, line {index + 1}: {name!r} lacks an image suffix; add it, or start the"
+                " file with a header of file_name and text"
+            )
+        header_seen = True
+
+
 def _name_first(header: list[str]) -> bool:
-    return len(header) == 2 and find_column(header[:1], IMAGE_COLUMNS) is not None
+    return len(header) == 2 and bool(find_columns(header[:1], IMAGE_COLUMNS))
 
 
 def _read_layout(path: Path, start: int, first: str) -> Iterator[Row]:
@@ -77,9 +100,7 @@ def _read_layout(path: Path, start: int, first: str) -> Iterator[Row]:
         return _read_matches(path, start, _SYNTH90K, "a Synth90k name and its number")
     if _ICDAR.fullmatch(first.strip()):
         return _read_matches(path, start, _ICDAR, 'name, "label"', _unescape)
-    found = _NAME_THEN_SEPARATOR.search(first)
-    separator = (found[1] or found[2]) if found else "\t"
-    if separator is None:
+    if (separator := _separator(first)) is None:
         raise UsageError(
             f"{path}, line {start + 1}: no label after the image name; for another order of"
             " columns, add a header with file_name and text"
@@ -128,7 +149,8 @@ def _read_matches(
 def _read_table(path: Path, start: int, separator: str, header: list[str]) -> Iterator[Row]:
     while not header[-1].strip():
         header.pop()
-    name, text = (header.index(str(find_column(header, w))) for w in (IMAGE_COLUMNS, LABEL_COLUMNS))
+    name = header.index(find_columns(header, IMAGE_COLUMNS)[0])
+    labels = {column: header.index(column) for column in find_columns(header, LABEL_COLUMNS)}
     lines = (line + "\n" for line in islice(read_lines(path), start, None))
     first = next(
         (line for line in islice(read_lines(path), start, None) if not _is_blank(line)), ""
@@ -142,13 +164,17 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
         for cells in table:
             if not any(map(str.strip, cells)) or cells[: len(header)] == header:
                 continue
-            if len(cells) <= max(name, text) or any(map(str.strip, cells[len(header) :])):
+            if len(cells) <= max(name, *labels.values()) or any(
+                map(str.strip, cells[len(header) :])
+            ):
                 raise csv.Error(
                     f"{len(cells)} cells where {len(header)} are expected; put quotes around a"
                     f" label that has a {separator!r}, and name further columns in a header"
                 )
-            if _NAME_THEN_SEPARATOR.search(cells[text].partition("\n")[2]):
+            place = f"{path}, line {start + table.line_num}"
+            text = one_label({column: cells[index] for column, index in labels.items()}, place)
+            if _NAME_THEN_SEPARATOR.search(text.partition("\n")[2]):
                 raise csv.Error("an unclosed quote joins this row to earlier ones")
-            yield Row(cells[name].strip(), _unquote(cells[text]) if plain else cells[text])
+            yield Row(cells[name].strip(), _unquote(text) if plain else text)
     except csv.Error as error:
         raise UsageError(f"{path}, line {start + table.line_num}: {error}") from error
