@@ -86,7 +86,8 @@ def test_unreadable_crops_count_as_wrong_and_the_report_keeps_text_as_text():
         assert part in page
 
 
-def test_output_does_not_overwrite_the_labels():
+@pytest.mark.parametrize("predictions", ["own/metadata.jsonl", "own/0.png", "./report"])
+def test_output_overwrites_no_input_and_no_other_output(predictions):
     write_set("own", [("Harbour", "Harbour", {})])
-    assert nrtr("eval", "--dataset", "own", "--predictions", "own/metadata.jsonl").code == 2
+    assert nrtr("eval", "-d", "own", "--predictions", predictions, "--report", "report").code == 2
     assert nrtr("eval", "--dataset", "own").rows[0]["correct"] == 1

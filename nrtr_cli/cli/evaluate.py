@@ -60,11 +60,7 @@ def evaluate(
 
     chosen = _choose(dataset, lexicon, data_dir, image_root)
     inputs = [test_set.samples.origin for test_set, _ in chosen] + [Path(lexicon or "")]
-    for output in filter(None, (predictions, report)):
-        if output.resolve() in map(Path.resolve, inputs):
-            raise UsageError(f"Writing {output} would overwrite an input")
-        if not output.parent.is_dir():
-            raise UsageError(f"Cannot write {output}: no folder {output.parent}")
+    _check_outputs([output for output in (predictions, report) if output], inputs)
     where = options.reading_device(device, lambda: sum(len(one.samples) for one, _ in chosen))
     evaluations = []
     use_utf8()
@@ -90,7 +86,7 @@ def evaluate(
             tell(
                 f"{test_set.name}: {len(unreadable):,} unreadable crops count as wrong,"
                 f" such as {unreadable[0].file}: {unreadable[0].error}"
-                + "; --image-root names their folder"
+                + "; relative paths start at the label file's folder, or at --image-root"
                 * (len(unreadable) == len(test_set.samples))
             )
         if as_json:
@@ -107,6 +103,19 @@ def evaluate(
         from nrtr_cli.evaluation.report import render_report
 
         report.write_text(render_report(model, evaluations), "utf-8", errors="replace")
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise UsageError("--predictions and --report name the same file")
+    for output in outputs:
+        is_crop = output.suffix.lower() in IMAGE_SUFFIXES and output.exists()
+        if is_crop or output.resolve() in map(Path.resolve, inputs):
+            raise UsageError(f"Writing {output} would overwrite an input")
+        if not output.parent.is_dir():
+            raise UsageError(f"Cannot write {output}: no folder {output.parent}")
 
 
 def _choose(
