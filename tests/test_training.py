@@ -86,21 +86,38 @@ def test_a_model_that_got_worse_is_not_shipped(digits_model):
 def test_ctrl_c_saves_and_a_killed_run_resumes():
     Path("recipe.toml").write_text("checkpoint_minutes = 1e-6\n")
     write_crops("own", ["12", "34", "56"])
+    Path("model").mkdir()
+    Path("model/README.md").write_text("An older model")
     first = *TINY, "--data", "own", "--synthetic-weight", "0", "--steps", "100000"
     again = "--out", "model", "--resume", "--recipe", "recipe.toml"
     steps = []
-    for options, stop in ((first, signal.SIGINT), (again, signal.SIGKILL)):
+    for options, stop in (((*first, "--overwrite"), signal.SIGINT), (again, signal.SIGKILL)):
         with subprocess.Popen([*COMMAND, "train", *options], stderr=subprocess.PIPE) as process:
             assert process.stderr.readline().startswith(b"step")
             process.send_signal(stop)
             assert process.wait() == (130 if stop == signal.SIGINT else -stop)
         steps.append(read_run(STATE).progress.step)
     assert 0 < steps[0] < steps[1]
+    Path("model").rename("older")
     assert "--resume" in nrtr("train", *first).err
     assert nrtr("train", *again, "--steps", steps[1] + 2).rows[0]["steps"] == steps[1] + 2
     Path("model/README.md").write_text("My own card")
     assert "README.md" in nrtr("train", *again).err
     assert Path("model/README.md").read_text() == "My own card"
+
+
+def test_a_resumed_run_holds_out_the_same_crops_after_the_labels_were_edited():
+    write_crops("own", [str(number) for number in range(40)])
+    nrtr("train", *TINY, "--data", "own", "--synthetic-weight", 0, "--steps", 1)
+    (held,) = read_run(STATE).held_names.values()
+    rows = Path("own/gt.txt").read_text().splitlines(keepends=True)
+    kept = [row for row in reversed(rows) if row.split()[0] not in held[:2]]
+    Path("own/gt.txt").write_text("".join(kept))
+    (summary,) = nrtr("train", "--out", "model", "--resume", "--steps", 2).rows
+    assert (len(held), summary["after"]["own, held out"]["count"]) == (6, 4)
+    run = read_run(STATE)
+    (source,) = open_data(run.recipe, run.held_names).sources
+    assert {sample.name for sample in source.samples}.isdisjoint(held)
 
 
 def test_label_files_of_one_name_are_validated_apart():

@@ -42,7 +42,8 @@ def train(
     ] = options.Device.AUTO,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace an existing model and run.")
+        bool,
+        Option("--overwrite", help="Replace an existing model; without --resume, its run too."),
     ] = False,
 ) -> None:
     """Train a model, or fine-tune one on your own crops."""

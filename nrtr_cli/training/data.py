@@ -28,6 +28,8 @@ class Data:
     sources: list[Source]
     # Each set's name, protocol and crops.
     held_out: list[tuple[str, Protocol, Dataset]]
+    # The crops split off from each source, by its path.
+    held_names: dict[str, list[str]]
 
     def characters(self) -> set[str]:
         return {character for source in self.sources for character in source.samples.characters}
@@ -38,13 +40,25 @@ def _open(settings: LabelledData | ValidationData) -> Dataset:
 
 
 def _split(samples: Dataset, count: int) -> tuple[Dataset, Dataset]:
-    # The same split at every start, or a resumed run would train on its validation crops.
     order = np.random.default_rng(0).permutation(len(samples))
     return samples.subset(order[:count]), samples.subset(order[count:])
 
 
-def open_data(recipe: Recipe) -> Data:
-    data = Data([], [])
+def _held_and_rest(samples: Dataset, earlier: list[str] | None) -> tuple[Dataset, Dataset]:
+    """A resumed run holds out the `earlier` names again, so that it is judged on unseen crops."""
+    count = min(_MOST_HELD_OUT, max(1, round(_HELD_OUT_SHARE * len(samples))))
+    held, rest = _split(samples, count)
+    if earlier is not None and earlier != [sample.name for sample in held]:
+        names = set(earlier)
+        is_held = np.fromiter((sample.name in names for sample in samples), bool)
+        held, rest = (samples.subset(np.flatnonzero(part)) for part in (is_held, ~is_held))
+    if not (held and rest):
+        raise UsageError(f"{samples.origin} has too few crops to hold some out; add --val")
+    return held, rest
+
+
+def open_data(recipe: Recipe, held_names: dict[str, list[str]] | None = None) -> Data:
+    data = Data([], [], dict(held_names or {}))
 
     def hold_out(name: str, protocol: Protocol, samples: Dataset) -> None:
         taken = [RENDERED, *(earlier for earlier, _, _ in data.held_out)]
@@ -58,10 +72,8 @@ def open_data(recipe: Recipe) -> Data:
     for settings in recipe.data:
         samples = _open(settings)
         if not recipe.validation:
-            if len(samples) < 2:
-                raise UsageError(f"{settings.path} has too few crops to hold some out; add --val")
-            count = min(_MOST_HELD_OUT, max(1, round(_HELD_OUT_SHARE * len(samples))))
-            held, samples = _split(samples, count)
+            held, samples = _held_and_rest(samples, data.held_names.get(settings.path))
+            data.held_names.setdefault(settings.path, [sample.name for sample in held])
             protocol = Protocol.STANDARD if settings.loose_labels else Protocol.EXACT
             hold_out(f"{Path(settings.path).name}, held out", protocol, held)
         data.sources.append(Source(settings, samples))

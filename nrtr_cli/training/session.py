@@ -31,7 +31,7 @@ from nrtr_cli.transfers import file_digest
 
 # A copy of the starting model, which the result is compared with.
 _ORIGINAL = "original"
-# The digests of what the run wrote, which it may replace unasked.
+# The digests of what the run wrote or was told to overwrite, which it may replace unasked.
 _SHIPPED = "shipped.json"
 
 
@@ -63,6 +63,10 @@ def _check_free(out: Path, overwrite: bool) -> None:
 def _digests(out: Path) -> dict[str, str]:
     files = (out / name for name in (*REQUIRED_FILES, CARD_FILE))
     return {file.name: file_digest(file, "sha256") for file in files if file.exists()}
+
+
+def _mark_replaceable(out: Path) -> None:
+    (run_folder(out) / _SHIPPED).write_text(json.dumps(_digests(out)))
 
 
 def _check_untouched(out: Path) -> None:
@@ -123,13 +127,14 @@ def train(
         run = _resumed(state_file, layers)
         if not overwrite:
             _check_untouched(out)
-        data, network = open_data(run.recipe), Nrtr(run.config)
+        data, network = open_data(run.recipe, run.held_names), Nrtr(run.config)
     else:
         recipe = make_recipe(*layers)
         _check_free(out, overwrite)
         data = open_data(recipe)
         network, added = _new_network(recipe, data)
         run = Run(recipe, network.config)
+    run.held_names = data.held_names
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
     screen = None
@@ -147,6 +152,8 @@ def train(
         restore_state(state_file, network, learner.optimizers)
     elif process.leads:
         _begin(folder, run, learner)
+    if overwrite and process.leads:
+        _mark_replaceable(out)
 
     finished = Loop(run, learner, process, validation, folder, report).finish(feed)
     if not process.leads:
@@ -156,5 +163,5 @@ def train(
         return Result(run, added, finished)
     original = folder / _ORIGINAL if run.recipe.start_from else None
     outcome = ship(network, run, feed, validation, original, out)
-    (folder / _SHIPPED).write_text(json.dumps(_digests(out)))
+    _mark_replaceable(out)
     return Result(run, "" if outcome.kept_original else added, finished, outcome)

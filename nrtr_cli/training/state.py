@@ -1,5 +1,6 @@
 """The resumable state of a run: one safetensors file, replaced in a single step."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,6 +32,7 @@ class Run(Struct):
     recipe: Recipe
     config: ModelConfig
     progress: Progress = field(default_factory=Progress)
+    held_names: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def share_done(self) -> float:
@@ -47,7 +49,8 @@ def save_state(
         for optimizer in optimizers:
             for key, value in optimizer.state.get(parameter, {}).items():
                 tensors[f"optimizer/{name}/{key}"] = value
-    metadata = {"format_version": str(FORMAT_VERSION), "run": msgspec.json.encode(run).decode()}
+    # msgspec's JSON refuses file names that are not UTF-8.
+    metadata = {"format_version": str(FORMAT_VERSION), "run": json.dumps(msgspec.to_builtins(run))}
     content = safetensors.torch.save({k: v.contiguous() for k, v in tensors.items()}, metadata)
     partial = path.with_suffix(".partial")
     try:
@@ -66,8 +69,8 @@ def read_run(path: Path) -> Run:
             metadata = file.metadata() or {}
         if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
             raise UsageError(f"{path} has format version {version}; upgrade nrtr to open it")
-        return msgspec.json.decode(metadata["run"], type=Run)
-    except (OSError, SafetensorError, msgspec.DecodeError) as error:
+        return msgspec.convert(json.loads(metadata["run"]), Run)
+    except (OSError, SafetensorError, json.JSONDecodeError, msgspec.ValidationError) as error:
         raise UsageError(f"Cannot resume from {path}: {error}") from error
 
 
