@@ -19,12 +19,16 @@ def keep_freed_memory() -> None:
         mallopt(_TRIM_THRESHOLD, _MOST_KEPT)
 
 
+def collect_seldom() -> None:
+    """The libraries' objects live to the end, so searching them for cycles is wasted."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def tune_process() -> None:
     """Call this before numpy or OpenCV is imported."""
     # The commands keep the cores busy themselves.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[name] = "1"
-    # The libraries' objects live to the end, so searching them for cycles is wasted.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     keep_freed_memory()

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from nrtr_cli.cli import options
-from nrtr_cli.cli.process import keep_freed_memory
+from nrtr_cli.cli.process import collect_seldom, keep_freed_memory
 from nrtr_cli.cli.terminal import tell
 
 _INTERRUPTED = 130
@@ -47,6 +47,8 @@ def train(
     ] = False,
 ) -> None:
     """Train a model, or fine-tune one on your own crops."""
+    collect_seldom()
+    keep_freed_memory()
     from nrtr_cli.cli.training_display import TrainingDisplay, print_result
     from nrtr_cli.training import session
     from nrtr_cli.training.processes import join_processes
@@ -68,7 +70,6 @@ def train(
         "learning_rate": learning_rate,
         "seed": seed,
     }
-    keep_freed_memory()
     layers = [read_settings(recipe) if recipe else {}, options.given(flags)]
     with join_processes(device) as process, TrainingDisplay(process.leads) as display:
         result = session.train(

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -75,14 +76,16 @@ def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], fol
         encoded = network.eval().encode(crops)
         memories = [network.encode(torch.from_numpy(batch)).memory.numpy() for batch, _ in batches]
     heads = [name for name, part in encoded._asdict().items() if part is not None]
-    with _quietly():
+    # Tracing holds the GIL and calibrating does not, so the two overlap.
+    with _quietly(), ThreadPoolExecutor(1) as background:
         encoder = _trace(
             _Encoder(with_packed_input(network)),
             {"crops": crops},
             [{0: "batch", 2: "width"}],
             heads,
         )
-        quantize(encoder, [{"crops": batch} for batch, _ in batches], folder / ENCODER_FILE)
+        feeds = [{"crops": batch} for batch, _ in batches]
+        quantizing = background.submit(quantize, encoder, feeds, folder / ENCODER_FILE)
         decoder = _trace(
             _Decoder(network),
             {"memory": encoded.memory, "tokens": torch.zeros(3, 7, dtype=torch.int64)},
@@ -90,4 +93,5 @@ def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], fol
             ["scores"],
         )
         feeds = [{"memory": m, "tokens": t} for m, (_, t) in zip(memories, batches, strict=True)]
+        quantizing.result()
         quantize(decoder, feeds, folder / DECODER_FILE)
