@@ -61,7 +61,7 @@ def test_fine_tuning_learns_new_letters_and_reports_what_it_skipped():
     write_crops("unseen", texts[300:])
     with Path("own/gt.txt").open("a") as labels:
         labels.write(f"missing.png\t12\n0.png\t{'1' * 70}\n")
-    result = nrtr("train", "--from", "nrtr-en", "--data", "own", "--steps", 120, "--out", "model")
+    result = nrtr("train", "--from", "nrtr-en", "--data", "own", "--steps", 70, "--out", "model")
     (summary,) = result.rows
     assert "ΩλЖ" in result.err
     assert sum(summary["skipped"].values()) == 2

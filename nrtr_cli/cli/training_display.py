@@ -60,8 +60,8 @@ class TrainingDisplay:
 
 def print_result(result: Result, out: Path) -> None:
     progress, outcome = result.run.progress, result.outcome
-    if result.added_characters:
-        tell(f"Added to the alphabet: {result.added_characters}")
+    if result.run.added_characters and not (outcome and outcome.kept_original):
+        tell(f"Added to the alphabet: {result.run.added_characters}")
     causes = Counter(progress.skipped.values())
     for cause, count in causes.most_common():
         example = next(name for name, why in progress.skipped.items() if why == cause)

@@ -17,11 +17,14 @@ _LARGEST_GRADIENT = 2.0
 
 
 class Learner:
-    def __init__(self, network: Nrtr, recipe: Recipe, device: torch.device) -> None:
+    def __init__(
+        self, network: Nrtr, recipe: Recipe, device: torch.device, *, new_classes: bool = False
+    ) -> None:
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.device = device
         self.autocast = torch.bfloat16 if has_bfloat16(device) else None
-        self.optimizers = make_optimizers(network, recipe, self.autocast or torch.float32)
+        precision = self.autocast or torch.float32
+        self.optimizers = make_optimizers(network, recipe, precision, new_classes)
         alphabet = Alphabet(network.config.alphabet)
         self._loss = Loss(alphabet, recipe.label_smoothing, recipe.ctc_weight).to(device)
         self._replica: nn.Module = network
@@ -46,6 +49,6 @@ class Learner:
             raise NrtrError("The loss is no longer finite; try a lower learning rate")
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * group.get("pace", 1.0)
             optimizer.step()
         return loss.item()

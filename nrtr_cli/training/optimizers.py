@@ -13,6 +13,8 @@ from nrtr_cli.training.recipe import Recipe
 _MOMENTUM = 0.95
 # Keller Jordan's coefficients: five rounds bring every singular value near 1.
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+# At the rate that suits learned weights, a new class needs more steps than a short run has.
+_NEW_CLASS_PACE = 4.0
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
@@ -64,18 +66,28 @@ class Muon(torch.optim.Optimizer):
 
 
 def make_optimizers(
-    network: Nrtr, recipe: Recipe, precision: torch.dtype
+    network: Nrtr, recipe: Recipe, precision: torch.dtype, new_classes: bool
 ) -> list[torch.optim.Optimizer]:
+    """A group with a `pace` learns at that multiple of the schedule's rate."""
     if recipe.optimizer == "adam":
         return [torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)]
     matrices: list[Tensor] = []
+    heads: list[Tensor] = []
     others: list[Tensor] = []
     for name, parameter in network.named_parameters():
-        at_an_end = "head" in name or "embedding" in name or "convolutions.0." in name
-        (others if parameter.ndim < 2 or at_an_end else matrices).append(parameter)
+        if "head" in name or "embedding" in name:
+            heads.append(parameter)
+        elif parameter.ndim < 2 or "convolutions.0." in name:
+            others.append(parameter)
+        else:
+            matrices.append(parameter)
+    groups: list[dict[str, Any]] = [
+        {"params": others},
+        {"params": heads, "pace": _NEW_CLASS_PACE if new_classes else 1.0},
+    ]
     return [
         Muon(matrices, recipe.weight_decay, precision),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
     ]
 
 

@@ -38,7 +38,6 @@ _SHIPPED = "shipped.json"
 @dataclass(frozen=True)
 class Result:
     run: Run
-    added_characters: str
     finished: bool
     outcome: Outcome | None = None  # only the leading process has one
 
@@ -121,7 +120,7 @@ def train(
     resume: bool,
     overwrite: bool,
 ) -> Result:
-    folder, added = run_folder(out), ""
+    folder = run_folder(out)
     state_file = folder / STATE_FILE
     if resume:
         run = _resumed(state_file, layers)
@@ -133,7 +132,7 @@ def train(
         _check_free(out, overwrite)
         data = open_data(recipe)
         network, added = _new_network(recipe, data)
-        run = Run(recipe, network.config)
+        run = Run(recipe, network.config, added)
     run.held_names = data.held_names
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
@@ -147,7 +146,8 @@ def train(
         validation = [ValidationSet.load(*held, run.progress.skipped) for held in data.held_out]
         if run.recipe.synthetic_weight:
             validation.append(ValidationSet.render(feed.synthesizer))
-    learner = Learner(network, run.recipe, process.device)
+    new_classes = bool(run.recipe.start_from and run.added_characters)
+    learner = Learner(network, run.recipe, process.device, new_classes=new_classes)
     if resume:
         restore_state(state_file, network, learner.optimizers)
     elif process.leads:
@@ -157,11 +157,11 @@ def train(
 
     finished = Loop(run, learner, process, validation, folder, report).finish(feed)
     if not process.leads:
-        return Result(run, added, finished)
+        return Result(run, finished)
     plot_curves(folder / METRICS_FILE, folder / CURVES_FILE)
     if not finished:
-        return Result(run, added, finished)
+        return Result(run, finished)
     original = folder / _ORIGINAL if run.recipe.start_from else None
     outcome = ship(network, run, feed, validation, original, out)
     _mark_replaceable(out)
-    return Result(run, "" if outcome.kept_original else added, finished, outcome)
+    return Result(run, finished, outcome)

@@ -31,6 +31,7 @@ class Progress(Struct):
 class Run(Struct):
     recipe: Recipe
     config: ModelConfig
+    added_characters: str = ""
     progress: Progress = field(default_factory=Progress)
     held_names: dict[str, list[str]] = field(default_factory=dict)
 
