@@ -48,7 +48,7 @@ class Alphabet:
         return "".join(self.characters[token - 1] for token in tokens)
 
     def missing(self, text: str) -> set[str]:
-        return set(text) - self.token_of.keys()
+        return set(text).difference(self.token_of)
 
     def additions(self, characters: Iterable[str]) -> str:
         """What the alphabet must gain to spell these."""

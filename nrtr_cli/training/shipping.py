@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -78,7 +79,9 @@ def ship(
 ) -> Outcome:
     """Writes the trained model to `out`, or the `original` if that does better on real crops."""
     judges = [crops for crops in validation if crops.name != RENDERED]
-    with staged(out) as folder:
+    with staged(out) as folder, ThreadPoolExecutor(1) as background:
+        # Exporting leaves a core idle.
+        measuring = background.submit(_measure, original, validation) if original else None
         write_config(folder, run.config)
         save_weights(network.cpu(), folder)
         batches = [
@@ -95,10 +98,7 @@ def ship(
         words = make_word_list(run.recipe.synthesis.words, inherited, labels)
         (folder / WORDS_FILE).write_bytes(msgspec.json.encode(words))
         _calibrate(folder, judges or validation)
-        before, after = (
-            _measure(original, validation) if original else {},
-            _measure(folder, validation),
-        )
+        before, after = measuring.result() if measuring else {}, _measure(folder, validation)
         kept_original = bool(before) and _merit(after, judges) < _merit(before, judges)
         if original and kept_original:
             for name in REQUIRED_FILES:
