@@ -151,6 +151,8 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
         header.pop()
     name = header.index(find_columns(header, IMAGE_COLUMNS)[0])
     labels = {column: header.index(column) for column in find_columns(header, LABEL_COLUMNS)}
+    label, *other_labels = labels.values()
+    last = max(name, label, *other_labels)
     lines = (line + "\n" for line in islice(read_lines(path), start, None))
     first = next(
         (line for line in islice(read_lines(path), start, None) if not _is_blank(line)), ""
@@ -164,15 +166,15 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
         for cells in table:
             if not any(map(str.strip, cells)) or cells[: len(header)] == header:
                 continue
-            if len(cells) <= max(name, *labels.values()) or any(
-                map(str.strip, cells[len(header) :])
-            ):
+            if len(cells) <= last or any(map(str.strip, cells[len(header) :])):
                 raise csv.Error(
                     f"{len(cells)} cells where {len(header)} are expected; put quotes around a"
                     f" label that has a {separator!r}, and name further columns in a header"
                 )
-            place = f"{path}, line {start + table.line_num}"
-            text = one_label({column: cells[index] for column, index in labels.items()}, place)
+            text = cells[label]
+            if other_labels:
+                place = f"{path}, line {start + table.line_num}"
+                text = one_label({column: cells[index] for column, index in labels.items()}, place)
             if _NAME_THEN_SEPARATOR.search(text.partition("\n")[2]):
                 raise csv.Error("an unclosed quote joins this row to earlier ones")
             yield Row(cells[name].strip(), _unquote(text) if plain else text)
