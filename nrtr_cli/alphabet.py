@@ -1,6 +1,8 @@
 """The mapping between characters and the network's classes."""
 
+import re
 import string
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +13,20 @@ from numpy.typing import NDArray
 # Class 0 starts and ends the decoder's text, and is the CTC head's blank.
 END = 0
 
+# The class of every character that the alphabet lacks.
+UNKNOWN = "\ufffd"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+
 PAPER_CHARACTERS = string.ascii_lowercase + string.digits + " "
 LATIN_CHARACTERS = (
     "".join(map(chr, range(0x20, 0x7F)))
     + "".join(filter(str.isalpha, map(chr, range(0xA0, 0x100))))
     + "€£¥°"
+    # Latin Extended-A, less the forms that Unicode spells with other letters, such as ĳ.
+    + "".join(c for c in map(chr, range(0x100, 0x180)) if unicodedata.is_normalized("NFKC", c))
+    + "ȘșȚț‘’‚“”„«»‹›–—…•◦▪·¡¿§¶†©®™±×÷≤≥≈≠→←½¼¾¢₹₽₺₩₪₫₴₱₦"
+    + SUPERSCRIPTS
+    + UNKNOWN
 )
 
 Tokens = tuple[int, ...]
@@ -64,12 +75,20 @@ class Alphabet:
     @cached_property
     def is_mark(self) -> NDArray[np.bool_]:
         """For each class, whether it is punctuation, a symbol or the space."""
-        return np.array([False, *(not character.isalnum() for character in self.characters)])
+        return np.array([False, *(not c.isalnum() and c != UNKNOWN for c in self.characters)])
+
+
+def plain_form(character: str) -> str:
+    """The ASCII letter or digit that a character is made from, as ł is from l; else itself."""
+    name = unicodedata.name(character, "")
+    if letter := re.match(r"LATIN (SMALL|CAPITAL) LETTER (?:DOTLESS )?(\w)\b", name):
+        return letter[2].lower() if letter[1] == "SMALL" else letter[2]
+    return str(SUPERSCRIPTS.index(character)) if character in SUPERSCRIPTS else character
 
 
 def pad_tokens(texts: Sequence[Tokens]) -> NDArray[np.int64]:
     """One row a text, each followed by at least one END."""
-    rows = np.full((len(texts), max(map(len, texts)) + 1), END, np.int64)
+    rows = np.full((len(texts), max(map(len, texts), default=0) + 1), END, np.int64)
     for row, text in zip(rows, texts, strict=True):
         row[: len(text)] = text
     return rows

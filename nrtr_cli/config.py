@@ -50,6 +50,7 @@ class ModelConfig:
     architecture: Architecture
     alphabet: str
     preprocessing: Preprocessing
+    # Of a text, for a model without a CTC head.
     max_length: int = 64
     # Weights of the logistic model in recognition/confidence.py; training fits them.
     calibration: tuple[float, float, float, float, float] = (0.0, 0.6, 0.4, 0.0, 0.0)
@@ -90,7 +91,7 @@ PRESETS = {
             layout_head=True,
         ),
         LATIN_CHARACTERS,
-        Preprocessing(48, (80, 112, 144, 192, 256, 352, 512, 768), stretch=0.7, slack=0.65),
+        Preprocessing(48, (80, 112, 144, 192, 256, 352, 512), stretch=0.7, slack=0.65),
     ),
     "tiny": ModelConfig(
         Architecture(

@@ -190,5 +190,6 @@ class Nrtr(nn.Module):
         return logits.float().log_softmax(-1)
 
     def forward(self, crops: Tensor, tokens: Tensor) -> tuple[Encoded, Tensor]:
+        """Decodes as many of the crops as `tokens` has rows."""
         encoded = self.encode(crops)
-        return encoded, self.decode(encoded.memory, tokens)
+        return encoded, self.decode(encoded.memory[: len(tokens)], tokens)

@@ -6,9 +6,13 @@ from pathlib import Path
 import safetensors.torch
 from safetensors import SafetensorError
 
+from nrtr_cli.alphabet import Alphabet, plain_form
+from nrtr_cli.config import ModelConfig
 from nrtr_cli.checkpoints.folder import CONFIG_FILE, WEIGHTS_FILE, read_config
 from nrtr_cli.errors import UsageError
 from nrtr_cli.model.network import Nrtr
+
+_TWIN_HANDICAP = 3.0
 
 
 def save_weights(network: Nrtr, folder: Path) -> None:
@@ -28,16 +32,26 @@ def load_network(folder: Path) -> Nrtr:
     return network.eval()
 
 
-def with_more_characters(network: Nrtr, characters: str) -> Nrtr:
-    """A copy with classes added after the learned ones, which keep their weights."""
-    larger = Nrtr(replace(network.config, alphabet=network.config.alphabet + characters))
+def grown(network: Nrtr, config: ModelConfig) -> Nrtr:
+    """A copy with classes added after the learned ones, and blocks that start as the identity."""
+    old, new = network.config.architecture, config.architecture
+    deeper = replace(old, encoder_blocks=new.encoder_blocks, decoder_blocks=new.decoder_blocks, dropout=new.dropout)
+    if new != deeper or new.encoder_blocks < old.encoder_blocks or new.decoder_blocks < old.decoder_blocks:
+        raise UsageError("A model can only grow by more encoder_blocks or decoder_blocks")
+    larger, known = Nrtr(config), Alphabet(network.config.alphabet)
     weights = larger.state_dict()
     for name, learned in network.state_dict().items():
         if weights[name].shape == learned.shape:
             weights[name].copy_(learned)
             continue
         # Classes are the slowest index of every such tensor, so the new rows come last.
-        weights[name][: len(learned)] = learned
-        if name.endswith("bias"):
-            weights[name][len(learned) :] = learned.min()
+        rows = weights[name].unflatten(0, (len(config.alphabet) + 1, -1))
+        rows[: known.classes] = learned.unflatten(0, (known.classes, -1))
+        for token, character in enumerate(config.alphabet[known.classes - 1 :], known.classes):
+            # A letter with a new accent starts as a less likely twin of its plain form.
+            twin = known.token_of.get(plain_form(character))
+            if name.endswith("bias"):
+                rows[token] = rows[twin] - _TWIN_HANDICAP if twin else learned.min()
+            elif twin:
+                rows[token] = rows[twin]
     return larger

@@ -6,6 +6,7 @@ import numpy as np
 from nrtr_cli.arrays import Pixels
 
 _MOST_PIECES = 400
+_SHORTEST_RULE = 16
 
 
 def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
@@ -21,7 +22,8 @@ def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
 
     def is_rule(label: int) -> bool:
         x, y, width, height = boxes[label]
-        if width < 0.85 * span_across and height < 0.85 * span_down:
+        # A minus or an underscore is not a rule, even where it stands alone.
+        if max(width, height) < _SHORTEST_RULE or (width < 0.85 * span_across and height < 0.85 * span_down):
             return False
         # Clear of rounded corners, and of the edge's own width.
         inset = min(width, height) // 7 + 3
@@ -41,12 +43,10 @@ def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
     letters = np.zeros(count, np.uint8)
     letters[[label for label in pieces if max(boxes[label][2:]) > 0.5 * size]] = 1
     x, y, width, height = cv2.boundingRect(letters.take(np.asarray(labels)))
-    # Dots and accents stand near the letters; dust does not.
+    # Signs and points may stand anywhere along the line, and accents near it; dust does not.
     kept = np.zeros(count, np.uint8)
     for label in pieces:
         left, top, across, down = boxes[label]
-        apart = max(
-            x - left - across, left - x - width, 3 * (y - top - down), 3 * (top - y - height)
-        )
-        kept[label] = apart < 1.5 * size
+        aside, off_line = max(x - left - across, left - x - width), max(y - top - down, top - y - height)
+        kept[label] = off_line < 0 or max(aside, 3 * off_line) < 1.5 * size
     return edges * kept.take(np.asarray(labels)) if height < 0.55 * span_down else None

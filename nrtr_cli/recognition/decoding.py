@@ -84,7 +84,7 @@ def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Che
     drafts = check(engine, encoding, crops, ctc.best_paths(encoding.ctc))
     if encoding.memory is None:
         return drafts
-    texts = greedy(engine, encoding, drafts, max_length)
+    texts = greedy(engine, encoding, drafts, max(max_length, encoding.ctc.shape[1]))
     rivals = [(crop, one) for crop, one in enumerate(drafts) if one.tokens != texts[crop].tokens]
     # On a patch without text, greedy decoding may start a word that is less likely than none.
     rivals += [

@@ -17,6 +17,7 @@ _KEPT_SIDE = 96
 # In thicknesses of the text: a margin counts as wide above the first and is cut to the second.
 _WIDE_MARGIN = 0.6
 _KEPT_MARGIN = 0.22
+_THINNEST = 8
 # A crop this small has no room for text and for wide margins with rules in them.
 _TIGHT_SIDE, _TIGHT_SIDE_ON_SCREEN = 64, 28
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -58,8 +59,9 @@ def _content(grey: Pixels) -> tuple[int, int, int, int]:
         text = without_rules_and_dust(edges, threshold)
         rows, columns = (rows, columns) if text is None else (text.max(1), text.max(0))
     (top, bottom), (left, right) = _busy_range(rows, threshold), _busy_range(columns, threshold)
-    # A lone I or 1 is thinner than its line is high.
-    thickness = max(min(bottom - top, right - left), min(bottom - top, 2 * (right - left)), 6)
+    # A lone I or 1 is thinner than its line is high, and so is a lone dash or point.
+    tall, long = bottom - top, right - left
+    thickness = max(min(tall, 2 * long), _THINNEST)
     wide, kept = _WIDE_MARGIN * thickness, round(_KEPT_MARGIN * thickness) + 1
     return (
         left - kept if left > 2 * wide else 0,
@@ -69,15 +71,35 @@ def _content(grey: Pixels) -> tuple[int, int, int, int]:
     )
 
 
+def _narrowed(pixels: Pixels) -> tuple[int, int, Pixels]:
+    """Of a large image, the whole rows or columns that its text lies in, and where they start.
+
+    A shrunken copy shows where small text is, but neither its letters nor its marks.
+    """
+    small = _shrunk(pixels, _SEARCH_SIDE)
+    if small is pixels:
+        return 0, 0, pixels
+    left, top, right, bottom = _content(to_grey(small))
+    step, spare = len(pixels) / len(small), min(bottom - top, right - left)
+    if bottom - top > 2 * (right - left):
+        x = max(0, round((left - spare) * step))
+        return x, 0, pixels[:, x : round((right + spare) * step)]
+    y = max(0, round((top - spare) * step))
+    return 0, y, pixels[y : round((bottom + spare) * step)]
+
+
 def frame(pixels: Pixels, scale: float = 1.0) -> Frame:
     """`scale` is how many of the user's pixels each of these stands for."""
     height, width = pixels.shape[:2]
     if max(height, width) > LONGEST_ASPECT * min(height, width):
         raise ImageError(f"the image is more than {LONGEST_ASPECT} times as long as it is thick")
-    grey = to_grey(_shrunk(pixels, _SEARCH_SIDE))
+    x, y, part = _narrowed(pixels)
+    grey = to_grey(_shrunk(part, _SEARCH_SIDE))
     left, top, right, bottom = _content(grey)
     if max(bottom - top, right - left) > LONGEST_ASPECT * min(bottom - top, right - left):
         left, top, (bottom, right) = 0, 0, grey.shape
-    scale *= width / grey.shape[1]
+    step = part.shape[1] / grey.shape[1]
     content = np.ascontiguousarray(_shrunk(grey[top:bottom, left:right], _KEPT_SIDE))
-    return Frame(content, (left * scale, top * scale, right * scale, bottom * scale))
+    edges = x + left * step, y + top * step, x + right * step, y + bottom * step
+    left, top, right, bottom = (scale * edge for edge in edges)
+    return Frame(content, (left, top, right, bottom))

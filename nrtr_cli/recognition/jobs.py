@@ -15,6 +15,8 @@ from nrtr_cli.recognition.images import ImageSource, load_scaled, snapshot
 from nrtr_cli.recognition.regions import Region, cut_region
 
 Input = ImageSource | Region
+# Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
+_ENOUGH_DETAIL = 64
 
 
 class Job(NamedTuple):
@@ -47,7 +49,10 @@ class _Framer:
             if key != self._key:
                 self._loaded, self._key = load_scaled(region.image, region.page, whole), key
             pixels, scale = self._loaded
-            return frame(cut_region(pixels, region), scale)
+            framed = frame(cut_region(pixels, region), scale)
+            if scale > 1 and min(framed.grey.shape) < _ENOUGH_DETAIL:
+                return frame(load_scaled(region.image, region.page, reduce=False)[0])
+            return framed
         except ImageError as error:
             return error
 

@@ -1,23 +1,47 @@
 """Reads lines wider than the widest input, through overlapping windows."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from nrtr_cli.alphabet import END
-from nrtr_cli.arrays import Floats, Pixels
+from nrtr_cli.arrays import Floats, Integers, Pixels
 from nrtr_cli.config import Preprocessing
 from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
 
 _SQUEEZE = 1.1
+# In heights. The decoder loses its place in a longer crop.
+_LONGEST_WHOLE = 12
 # Without the decoder, the CTC head reads best in short windows of widened letters.
 _WINDOW_HEIGHTS = 7
 _STRETCH = 1.25
 
 
 def is_long(grey: Pixels, settings: Preprocessing) -> bool:
-    return ideal_width(grey.shape, settings) > _SQUEEZE * max(settings.widths)
+    widest = min(_SQUEEZE * max(settings.widths), _LONGEST_WHOLE * settings.height)
+    return ideal_width(grey.shape, settings) > widest
+
+
+def cut_windows(grey: Pixels, settings: Preprocessing) -> list[Pixels]:
+    """At input size, each sharing a quarter with the next."""
+    window = min(settings.widths, key=lambda width: abs(width - _WINDOW_HEIGHTS * settings.height))
+    overlap = window // 4
+    step = window - overlap
+    count = max(2, round((_STRETCH * ideal_width(grey.shape, settings) - overlap) / step))
+    line = resize(grey, count * step + overlap, settings.height)
+    return [line[:, index * step : index * step + window] for index in range(count)]
+
+
+def central_frames(window_counts: Sequence[int], frames: int) -> list[Integers]:
+    """Among the frames of all windows, those that spell each line with seams in mid-overlap."""
+    edge, lines = frames // 8, []
+    for count, first in zip(window_counts, accumulate(window_counts, initial=0), strict=False):
+        kept = np.ones((count, frames), bool)
+        kept[1:, :edge] = kept[:-1, frames - frames // 4 + edge :] = False
+        lines.append(first * frames + np.flatnonzero(kept))
+    return lines
 
 
 def _seam(earlier: Floats, later: Floats) -> int:
@@ -41,13 +65,7 @@ def encode_line(
     engine: Engine, grey: Pixels, settings: Preprocessing, space: int | None
 ) -> Encoding:
     """The windows' CTC frames joined by position, so that no text has to be matched up."""
-    window = min(settings.widths, key=lambda width: abs(width - _WINDOW_HEIGHTS * settings.height))
-    overlap = window // 4
-    step = window - overlap
-    count = max(2, round((_STRETCH * ideal_width(grey.shape, settings) - overlap) / step))
-    line = resize(grey, count * step + overlap, settings.height)
-    crops = [line[:, index * step : index * step + window] for index in range(count)]
-    encoding = engine.encode(standardize(crops))
+    encoding = engine.encode(standardize(cut_windows(grey, settings)))
     windows, layout = encoding.ctc, encoding.layout
     assert windows is not None
     shared = windows.shape[1] // 4

@@ -39,11 +39,10 @@ def _threads(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Resu
             abandoned.set()
 
 
-def _start_worker(work: Callable[[list[Any]], list[Any]]) -> None:
+def serve_parent() -> None:
+    """Makes a worker process leave Ctrl-C to its parent, and end with it."""
     import multiprocessing
 
-    global _inherited
-    _inherited = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:
@@ -52,6 +51,12 @@ def _start_worker(work: Callable[[list[Any]], list[Any]]) -> None:
             os._exit(1)
 
     Thread(target=end_with_parent, daemon=True).start()
+
+
+def _start_worker(work: Callable[[list[Any]], list[Any]]) -> None:
+    global _inherited
+    _inherited = work
+    serve_parent()
 
 
 def _run_inherited(chunk: list[Any]) -> list[Any]:

@@ -32,10 +32,16 @@ def fit(grey: Pixels, settings: Preprocessing) -> Pixels:
     return resize(grey, width, settings.height)
 
 
+def moments(crops: Sequence[Pixels]) -> Levels:
+    """What to subtract from each crop, and what to divide it by; as (2, crop, 1, 1)."""
+    measured = np.array([cv2.meanStdDev(crop) for crop in crops], np.float32).swapaxes(0, 1)
+    measured[1] += _CONTRAST_FLOOR
+    return np.ascontiguousarray(measured)
+
+
 def standardize(crops: Sequence[Pixels]) -> Levels:
     """Stacks crops of one width, each scaled to mean 0 and deviation 1."""
-    batch = np.stack(crops).astype(np.float32)
-    moments = np.array([cv2.meanStdDev(crop) for crop in crops], np.float32)
-    batch -= moments[:, 0]
-    batch /= moments[:, 1] + _CONTRAST_FLOOR
+    batch, (means, deviations) = np.stack(crops, dtype=np.float32), moments(crops)
+    batch -= means
+    batch /= deviations
     return batch

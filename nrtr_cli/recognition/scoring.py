@@ -49,11 +49,12 @@ class Folding:
         self._rounds = [(np.array([*one]), np.array([*one.values()])) for one in rounds]
 
     @classmethod
-    def to_letters_and_digits(cls, alphabet: Alphabet, *, spaces: bool = False) -> "Folding":
-        wanted = (alphabet.lower_case == np.arange(alphabet.classes)) & ~alphabet.is_mark
-        if spaces and " " in alphabet.token_of:
-            wanted[alphabet.token_of[" "]] = True
-        return cls(alphabet, wanted)
+    def to_lower_case(cls, alphabet: Alphabet) -> "Folding":
+        return cls(alphabet, alphabet.lower_case == np.arange(alphabet.classes))
+
+    @classmethod
+    def to_letters_and_digits(cls, alphabet: Alphabet) -> "Folding":
+        return cls(alphabet, (alphabet.lower_case == np.arange(alphabet.classes)) & ~alphabet.is_mark)
 
     def probabilities(self, probabilities: Floats) -> Floats:
         merged = probabilities.copy()

@@ -63,7 +63,10 @@ def photograph(
         image = cv2.scaleAdd(noise, contrast * rng.triangular(0, 0.3, 0) + 0.4, image)
     pixels: Pixels = cv2.convertScaleAbs(np.maximum(image, 0))
     if rng.random() < 0.25:
-        quality = rng.randint(20 if len(pixels) > 24 else 55, 90)
-        encoded = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
-        pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+        return compress(pixels, rng.randint(20 if len(pixels) > 24 else 55, 90))
     return pixels
+
+
+def compress(pixels: Pixels, quality: int) -> Pixels:
+    encoded = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -14,11 +14,13 @@ import numpy as np
 from fontTools.ttLib import TTFont, TTLibError
 from PIL import Image, ImageDraw, ImageFont
 
+from nrtr_cli.alphabet import SUPERSCRIPTS, plain_form
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import UsageError
 
 # Every face is scaled to this height of capitals, in pixels.
 CAP_HEIGHT = 28
+_BASIC = ImageFont.Layout.BASIC
 _SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
 
 
@@ -45,7 +47,7 @@ class Font:
 
     @cached_property
     def _face(self) -> ImageFont.FreeTypeFont:
-        probe = ImageFont.truetype(self.path, 100, layout_engine=ImageFont.Layout.BASIC)
+        probe = ImageFont.truetype(self.path, 100, layout_engine=_BASIC)
         cap_height = -probe.getbbox("H", anchor="ls")[1]
         return probe.font_variant(size=round(100 * CAP_HEIGHT / min(max(cap_height, 45), 110)))
 
@@ -70,9 +72,19 @@ class Font:
             self._glyphs[character] = Glyph(ink, left + x, top + y, self._face.getlength(character))
         return self._glyphs[character]
 
-    def draws(self, text: Iterable[str]) -> bool:
+    def has(self, character: str) -> bool:
         # Some faces map a character to an empty outline.
-        return all(c == " " or (c in self._mapped and self.glyph(c).ink.size) for c in text)
+        return character in self._mapped and bool(self.glyph(character).ink.size)
+
+    def draws(self, text: Iterable[str]) -> bool:
+        """A superscript can be set as a small digit."""
+        return all(c == " " or self.has(plain_form(c) if c in SUPERSCRIPTS else c) for c in text)
+
+    @lru_cache(1500)  # noqa: B019
+    def at_size(self, cap_height: float, shaped: bool) -> ImageFont.FreeTypeFont:
+        """At a whole number of pixels to the em; with ligatures if `shaped` and Pillow can."""
+        size = round(self._face.size * cap_height / CAP_HEIGHT)
+        return ImageFont.truetype(self.path, size, layout_engine=None if shaped else _BASIC)
 
     @cached_property
     def capitals_only(self) -> bool:
@@ -91,6 +103,11 @@ class Font:
             return False
         moments = cv2.moments(self.glyph("H").ink)
         return abs(moments["mu11"]) > 0.08 * moments["mu02"]
+
+    @cached_property
+    def serifed(self) -> bool:
+        rows = self.glyph("H").ink.sum(1) if self.draws("H") else np.ones(1)
+        return bool(rows[-2:].max() > 1.3 * rows[len(rows) * 3 // 4])
 
     @cached_property
     def boldness(self) -> float:

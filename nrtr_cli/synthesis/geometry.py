@@ -78,6 +78,17 @@ def print_pose(rng: Random, setting: Setting) -> Pose:
     )
 
 
+def square_pose(rng: Random, shear: float) -> Pose:
+    """Seen nearly from the front."""
+    loose = rng.choice((0.2, 0.4, 0.6))
+    return Pose(
+        stretch=math.exp(rng.gauss(0, 0.12)),
+        shear=shear,
+        angle=rng.gauss(0, 0.015),
+        margins=tuple(rng.uniform(0.02, loose) for _ in range(4)),
+    )
+
+
 def _projection(pose: Pose, width: float) -> Floats:
     cos, sin = math.cos(pose.angle), math.sin(pose.angle)
     turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])

@@ -108,7 +108,11 @@ def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
         scratch(rng, image, round(cap_height / 9))
     elif rng.random() < 0.05:
         _occlude(rng, image, cap_height)
+    return lit_unevenly(rng, textures, image)
+
+
+def lit_unevenly(rng: Random, textures: Textures, image: Levels) -> Levels:
     if rng.random() < 0.3:
-        light = textures.blotches(rng, ink.shape, 2, rng.randint(2, 4))
+        light = textures.blotches(rng, image.shape, 2, rng.randint(2, 4))
         image = (image + rng.uniform(-1.5, 0.5)) * np.exp(light * rng.uniform(0.05, 0.3))
     return image

@@ -1,8 +1,13 @@
 """Draws labelled crops."""
 
+import string
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,17 +16,38 @@ from msgspec import Struct, field
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Levels, Pixels
 from nrtr_cli.errors import UsageError
-from nrtr_cli.synthesis import camera, geometry, painting, printing, typesetting
+from nrtr_cli.synthesis import (
+    camera,
+    displays,
+    geometry,
+    painting,
+    patterns,
+    plates,
+    printing,
+    rendering,
+    typesetting,
+)
 from nrtr_cli.synthesis.fonts import CAP_HEIGHT, Font, FontSet
-from nrtr_cli.synthesis.text import TextSource
+from nrtr_cli.synthesis.text import Medium, TextSource
 from nrtr_cli.synthesis.textures import Textures
 from nrtr_cli.synthesis.typesetting import Setting
 from nrtr_cli.textfiles import read_entries, tidy
 
-_PRINTED_SHARE = 0.2
+# How many of a hundred crops are of each kind.
+KINDS = {
+    "scene": 52.0,
+    "receipt": 12.0,
+    "page": 19.0,
+    "page_line": 6.0,
+    "passport": 0.4,
+    "plate": 4.5,
+    "display": 1.5,
+    "stack": 2.8,
+    "blank": 1.8,
+}
+Found = TypeVar("Found")
 _SCENE_LINE_SHARE = 0.025
-_PRINTED_LINE_SHARE = 0.22
-_BLANK_SHARE = 0.022
+_RECEIPT_LINE_SHARE = 0.2
 
 
 class Materials(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +56,10 @@ class Materials(Struct, frozen=True, forbid_unknown_fields=True):
     fonts: dict[str, float] = field(default_factory=dict)
     words: str | None = None
     backgrounds: str | None = None
+    # For pages, screens and plates; by default, `fonts`.
+    print_fonts: dict[str, float] = field(default_factory=dict)
+    # Files of running text, or folders of them, with their weights.
+    text: dict[str, float] = field(default_factory=dict)
 
     def characters(self) -> set[str]:
         """Those that the word list needs, in either case."""
@@ -41,27 +71,37 @@ class Materials(Struct, frozen=True, forbid_unknown_fields=True):
 class Drawing:
     pixels: Pixels
     text: str
+    # Letters one above the other, turned a quarter counter-clockwise, as they are read.
+    stacked: bool = False
 
 
 class Synthesizer:
     """The same materials and the same state of `rng` give the same crop."""
 
     def __init__(self, alphabet: Alphabet, materials: Materials) -> None:
-        self.fonts = FontSet(materials.fonts)
+        self._fonts = FontSet(materials.fonts)
+        self._print_fonts = FontSet(materials.print_fonts) if materials.print_fonts else self._fonts
         self.textures = Textures(materials.backgrounds)
-        self._alphabet = alphabet
-        self._text = TextSource(alphabet, materials.words)
+        self._text = TextSource(alphabet, materials.words, materials.text)
+        self._kinds: dict[str, Callable[[Random], Drawing | None]] = {
+            "scene": self._scene,
+            "receipt": self._receipt,
+            "page": lambda rng: self._rendered(rng, partial(self._text.item, rng, Medium.PAGE)),
+            "page_line": lambda rng: self._rendered(rng, partial(self._text.page_line, rng)),
+            "passport": self._passport,
+            "plate": self._plate,
+            "display": self._display,
+            "stack": self._stack,
+            "blank": self._blank,
+        }
 
-    def draw(self, rng: Random) -> Drawing:
-        if rng.random() < _BLANK_SHARE:
-            return self.draw_blank(rng)
-        printed = rng.random() < _PRINTED_SHARE
-        line = rng.random() < (_PRINTED_LINE_SHARE if printed else _SCENE_LINE_SHARE)
-        text, font = self._choose_text(rng, printed, line)
-        pixels = (self._print if printed else self._scene)(rng, font, text)
-        return Drawing(pixels, self._alphabet.in_own_case(text))
+    def draw(self, rng: Random, kind: str | None = None) -> Drawing:
+        """A crop of one of the `KINDS`."""
+        names, shares = list(KINDS), list(KINDS.values())
+        drawing = _first(lambda: self._kinds[kind or rng.choices(names, shares)[0]](rng))
+        return replace(drawing, text=self._text.label(drawing.text))
 
-    def draw_blank(self, rng: Random) -> Drawing:
+    def _blank(self, rng: Random) -> Drawing:
         shape = 48, round(48 * rng.uniform(0.4, 5 if rng.random() < 0.85 else 14))
         chance = rng.random()
         if chance < 0.62:
@@ -78,14 +118,14 @@ class Synthesizer:
         return Drawing(camera.photograph(rng, self.textures, exposed, 20, 0.15), "")
 
     def draw_paragraph(self, rng: Random) -> Pixels:
-        long_lines = rng.random() < 0.6
-        text, font = self._choose_text(rng, True, long_lines)
+        write = partial(self._text.line if rng.random() < 0.6 else self._text.item, rng, Medium.RECEIPT)
+        text, font = _first(lambda: self._choose(rng, self._fonts, write, _for_print(rng, 0.35)))
         spacing, leading = typesetting.print_spacing(rng, font), rng.uniform(1.35, 2.2) * CAP_HEIGHT
         placed = []
         for row in range(rng.choice((2, 2, 2, 3, 3, 4, 5, 7, 10, 16))):
             line = typesetting.place(rng, font, text, spacing)
             placed += typesetting.shifted(line, 0, round(row * leading))
-            other = (self._text.line if long_lines else self._text.item)(rng, True)
+            other = write()
             text = other if font.draws(other) else text
         setting = typesetting.compose(placed)
         loose = rng.choice((0.3, 1, 1 + len(setting.ink) / 60))
@@ -97,28 +137,16 @@ class Synthesizer:
             image = view.ink() * np.float32(1 / 255)
         return self._finish(rng, image, view.cap_height, 0.1, 0.7)
 
-    def _choose_text(self, rng: Random, printed: bool, line: bool) -> tuple[str, Font]:
-        monospaced = rng.random() < 0.35
-
-        def wished(font: Font) -> bool:
-            if printed:
-                return (font.monospaced or not monospaced) and (
-                    not font.slanted or rng.random() < 0.1
-                )
-            # Signs favour bold, upright faces.
-            return rng.random() < (2.6 * font.boldness - 0.45) * (0.55 if font.slanted else 1)
-
-        for _ in range(200):
-            text = (self._text.line if line else self._text.item)(rng, printed)
-            font = self.fonts.choose(rng, text, wished)
-            if font is None:
-                continue
-            if font.capitals_only:
-                text = text.upper()
-            spelled = self._alphabet.in_own_case(text)
-            if not font.capitals_only or (font.draws(text) and not self._alphabet.missing(spelled)):
-                return text, font
-        raise UsageError("None of the fonts has the characters of these words")
+    def _choose(
+        self, rng: Random, fonts: FontSet, write: Callable[[], str], wished: Callable[[Font], bool]
+    ) -> tuple[str, Font] | None:
+        """A text and a font that draws it, unless the fonts lack its characters."""
+        text = write()
+        font = fonts.choose(rng, text, wished)
+        if font is None or not font.capitals_only:
+            return font and (text, font)
+        text = text.upper()
+        return (text, font) if font.draws(text) and self._text.can_teach(text) else None
 
     def _set(
         self, rng: Random, font: Font, text: str, spacing: typesetting.Spacing, crowding: float
@@ -132,7 +160,12 @@ class Synthesizer:
             return typesetting.compose(placed, clutter)
         return typesetting.compose(placed)
 
-    def _scene(self, rng: Random, font: Font, text: str) -> Pixels:
+    def _scene(self, rng: Random) -> Drawing | None:
+        write = self._text.line if rng.random() < _SCENE_LINE_SHARE else self._text.item
+        chosen = self._choose(rng, self._fonts, partial(write, rng, Medium.SCENE), _for_signs(rng))
+        if not chosen:
+            return None
+        text, font = chosen
         setting = self._set(rng, font, text, typesetting.scene_spacing(rng, text), 0.5)
         chance = rng.random()
         if chance < 0.015:
@@ -144,28 +177,97 @@ class Synthesizer:
         pose = geometry.scene_pose(rng, setting)
         view = geometry.View(setting, pose)
         image = painting.paint_scene(rng, self.textures, view)
-        return self._finish(
-            rng, image, _letter_size(setting, text, pose, view.cap_height), 0.5, 0.5
-        )
+        size = _letter_size(setting, text, pose, view.cap_height)
+        return Drawing(self._finish(rng, image, size, 0.5, 0.5), text)
 
-    def _print(self, rng: Random, font: Font, text: str) -> Pixels:
-        spacing = typesetting.print_spacing(rng, font)
-        setting = self._set(rng, font, text, spacing, 0.2)
+    def _receipt(self, rng: Random) -> Drawing | None:
+        write = self._text.line if rng.random() < _RECEIPT_LINE_SHARE else self._text.item
+        wished = _for_print(rng, 0.35)
+        chosen = self._choose(rng, self._fonts, partial(write, rng, Medium.RECEIPT), wished)
+        if not chosen:
+            return None
+        text, font = chosen
+        setting = self._set(rng, font, text, typesetting.print_spacing(rng, font), 0.2)
         chance = rng.random()
         if chance < 0.4:
             setting = printing.on_dot_grid(rng, setting, separate=chance < 0.12)
         pose = geometry.print_pose(rng, setting)
         view = geometry.View(setting, pose)
         image = printing.paint_print(rng, self.textures, view.ink())
-        return self._finish(
-            rng, image, _letter_size(setting, text, pose, view.cap_height), 0.15, 0.85
-        )
+        size = _letter_size(setting, text, pose, view.cap_height)
+        return Drawing(self._finish(rng, image, size, 0.15, 0.85), text)
+
+    def _rendered(
+        self, rng: Random, write: Callable[[], str], monospaced_share: float = 0.08
+    ) -> Drawing | None:
+        if chosen := self._choose(rng, self._print_fonts, write, _for_print(rng, monospaced_share)):
+            text, font = chosen
+            # FreeType gives up on a few outlines at some sizes.
+            with suppress(OSError):
+                return Drawing(rendering.render(rng, self.textures, font, text), text)
+        return None
+
+    def _passport(self, rng: Random) -> Drawing | None:
+        return self._rendered(rng, partial(self._text.passport_line, rng), 0.95)
+
+    def _plate(self, rng: Random) -> Drawing | None:
+        def wished(font: Font) -> bool:
+            return not (font.serifed or font.slanted) and 0.3 < font.boldness < 0.7
+
+        text, fonts = patterns.plate(rng), rng.choice((self._fonts, self._print_fonts))
+        font = fonts.choose(rng, string.ascii_uppercase + string.digits, wished)
+        if font is None or not self._text.can_teach(text):
+            return None
+        view = geometry.View(plates.set_plate(rng, self.textures, font, text), plates.plate_pose(rng))
+        image = painting.lit_unevenly(rng, self.textures, view.ink() * np.float32(1 / 255))
+        return Drawing(self._finish(rng, image, 0.8 * view.cap_height, 0.55, 0.88), text)
+
+    def _display(self, rng: Random) -> Drawing | None:
+        text = patterns.display(rng)
+        if not self._text.can_teach(text):
+            return None
+        setting = displays.set_display(rng, text)
+        pose = geometry.square_pose(rng, shear=rng.choice((0, rng.uniform(-0.2, 0))))
+        return Drawing(self._plain_sign(rng, geometry.View(setting, pose), 0.7), text)
+
+    def _stack(self, rng: Random) -> Drawing | None:
+        fonts, write = rng.choice((self._fonts, self._print_fonts)), partial(self._text.stack, rng)
+        if not (chosen := self._choose(rng, fonts, write, _for_print(rng, 0))):
+            return None
+        text, font = chosen
+        setting = typesetting.compose(typesetting.stack(rng, font, text))
+        view = geometry.View(setting, geometry.square_pose(rng, shear=rng.gauss(0, 0.04)))
+        return Drawing(self._plain_sign(rng, view, 0.8), text, stacked=True)
+
+    def _plain_sign(self, rng: Random, view: geometry.View, sturdiness: float) -> Pixels:
+        if rng.random() < 0.3:
+            image = painting.paint_scene(rng, self.textures, view)
+        else:
+            image = view.ink() * np.float32(1 / 255)
+        return self._finish(rng, image, sturdiness * view.cap_height, 0.3, 0.55)
 
     def _finish(
         self, rng: Random, image: Levels, letter_size: float, harshness: float, dark_share: float
     ) -> Pixels:
         exposed = camera.expose(rng, image, rng.random() < dark_share)
         return camera.photograph(rng, self.textures, exposed, letter_size, harshness)
+
+
+def _first(attempt: Callable[[], Found | None]) -> Found:
+    for _ in range(200):
+        if found := attempt():
+            return found
+    raise UsageError("None of the fonts has the characters of these words")
+
+
+def _for_signs(rng: Random) -> Callable[[Font], bool]:
+    """Signs favour bold, upright faces."""
+    return lambda font: rng.random() < (2.6 * font.boldness - 0.45) * (0.55 if font.slanted else 1)
+
+
+def _for_print(rng: Random, monospaced_share: float) -> Callable[[Font], bool]:
+    monospaced = rng.random() < monospaced_share
+    return lambda font: (font.monospaced or not monospaced) and (not font.slanted or rng.random() < 0.15)
 
 
 def _letter_size(setting: Setting, text: str, pose: geometry.Pose, cap_height: float) -> float:

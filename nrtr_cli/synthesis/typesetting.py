@@ -7,6 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
+from nrtr_cli.alphabet import SUPERSCRIPTS, plain_form
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.synthesis.fonts import CAP_HEIGHT, Font, Glyph
 
@@ -81,14 +82,19 @@ def _on_tile(glyph: Glyph, margin: int) -> Glyph:
 
 def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
     """The glyphs of one line, with the pen starting at 0 on the baseline."""
-    placed, pen = [], 0.0
+    placed, pen, raised = [], 0.0, rng.uniform(0.45, 0.66)
     tabbed = text.find(" ", rng.randrange(len(text))) if spacing.tab else -1
     for index, character in enumerate(text):
         if character == " ":
             pen += spacing.word_gap * (1 if rng.random() < 0.9 else rng.uniform(1, 3))
             pen += spacing.tab * (index == tabbed)
             continue
-        glyph, drop = font.glyph(character), 0.0
+        drop = 0.0
+        if character in SUPERSCRIPTS:
+            glyph = font.glyph(plain_form(character)).scaled(raised, raised)
+            drop = (raised - 1) * CAP_HEIGHT
+        else:
+            glyph = font.glyph(character)
         if spacing.pitch:
             glyph = _in_cell(glyph, spacing.pitch)
         if index in spacing.bolder:
@@ -109,6 +115,18 @@ def place(rng: Random, font: Font, text: str, spacing: Spacing) -> list[Placed]:
             ink = (ink * rng.uniform(spacing.faintest, 0.8)).astype(np.uint8)
         placed.append((ink, round(pen) + glyph.left, round(drop) + glyph.top))
         pen += glyph.advance + spacing.tracking
+    return placed
+
+
+def stack(rng: Random, font: Font, text: str) -> list[Placed]:
+    """Letters one above the other, turned a quarter so that the first is on the left."""
+    pitch, placed, pen = CAP_HEIGHT * rng.triangular(1.05, 2, 1.25), [], 0.0
+    for character in text:
+        if character != " ":
+            glyph = font.glyph(character)
+            ink = np.rot90(glyph.ink)
+            placed.append((ink, round(pen) + glyph.top, -len(ink) // 2))
+        pen += pitch
     return placed
 
 

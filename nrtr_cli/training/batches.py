@@ -1,46 +1,74 @@
-"""Training examples and batches of them."""
+"""Training examples and batches of them, as arrays, so that drawing needs no torch."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
 
 from nrtr_cli.alphabet import END, Tokens, pad_tokens
-from nrtr_cli.arrays import Pixels
+from nrtr_cli.arrays import Integers, Levels, Pixels
 from nrtr_cli.config import Layout
-from nrtr_cli.recognition.preprocessing import standardize
+from nrtr_cli.recognition.preprocessing import moments
 
 # Each new shape costs new kernels and fresh memory, which is more than this padding does.
 _LENGTH_STEP = 4
 
 
 class Example(NamedTuple):
-    crop: Pixels  # at input size
+    # At input size: the whole crop, or the overlapping windows of a long line.
+    windows: Sequence[Pixels]
     tokens: Tokens
     layout: Layout = Layout.UPRIGHT
-    loose_label: bool = False
+    loose: bool = False
+    spaceless: bool = False
+
+    @property
+    def width(self) -> int:
+        return int(self.windows[0].shape[1])
+
+    @property
+    def columns(self) -> int:
+        return self.width * len(self.windows)
+
+
+class Labels(NamedTuple):
+    tokens: Integers
+    lengths: Integers
+    # The rows that may lack punctuation or have the wrong case, and those that lack spaces.
+    loose: Integers
+    spaceless: Integers
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "Labels":
+        tokens = pad_tokens([example.tokens for example in examples])
+        return cls(
+            np.pad(tokens, ((0, 0), (0, -tokens.shape[1] % _LENGTH_STEP)), constant_values=END),
+            np.array([len(example.tokens) for example in examples], np.int64),
+            np.flatnonzero([example.loose for example in examples]),
+            np.flatnonzero([example.spaceless for example in examples]),
+        )
 
 
 class Batch(NamedTuple):
-    crops: Tensor
-    tokens: Tensor
-    lengths: Tensor
-    layouts: Tensor
-    loose_labels: Tensor
+    """The rows are the whole crops, and then the windows of each long line."""
+
+    pixels: Pixels
+    moments: Levels
+    layouts: Integers
+    crops: Labels
+    lines: Labels
+    window_counts: tuple[int, ...]
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
-        crops, texts, layouts, loose_labels = zip(*examples, strict=True)
-        tokens = torch.from_numpy(pad_tokens(texts))
+        crops = [example for example in examples if len(example.windows) == 1]
+        lines = [example for example in examples if len(example.windows) > 1]
+        rows = [window for example in (*crops, *lines) for window in example.windows]
         return cls(
-            torch.from_numpy(standardize(crops)),
-            functional.pad(tokens, (0, -tokens.shape[1] % _LENGTH_STEP), value=END),
-            torch.tensor(list(map(len, texts))),
-            torch.tensor(layouts),
-            torch.tensor(loose_labels),
+            np.stack(rows),
+            moments(rows),
+            np.array([one.layout for one in (*crops, *lines) for _ in one.windows], np.int64),
+            Labels.of(crops),
+            Labels.of(lines),
+            tuple(len(line.windows) for line in lines),
         )
-
-    def to(self, device: torch.device) -> "Batch":
-        return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-import cv2
 import numpy as np
-from torch.utils.data import IterableDataset, get_worker_info
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.config import Layout, ModelConfig
 from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.recognition import lines
+from nrtr_cli.recognition.framing import frame
 from nrtr_cli.recognition.images import load_image
 from nrtr_cli.recognition.preprocessing import fit
 from nrtr_cli.synthesis.synthesizer import Synthesizer
@@ -23,9 +23,12 @@ from nrtr_cli.training.screen import Screen
 # Why each sample could not be used, by its name.
 Skipped = dict[str, str]
 _LAYOUT_WEIGHTS = (0.966, 0.004, 0.02, 0.004, 0.006)
+_MOST_CHARACTERS_PER_HEIGHT = 8
+# Stacked letters are met turned by 270 degrees from the way in which they are read.
+_STACKED_LAYOUT_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)
 
 
-class Feed(IterableDataset[tuple[Batch, Skipped]]):
+class Feed:
     """Each batch has one width and about the same number of pixels."""
 
     def __init__(
@@ -42,23 +45,20 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
         self._skipped: Skipped = {}
 
     def __iter__(self) -> Iterator[tuple[Batch, Skipped]]:
-        cv2.setNumThreads(1)
-        worker = get_worker_info()
-        rng = Random(f"{self._seed}/{worker.id if worker else 0}")
+        rng = Random(self._seed)
         stream = self._screen.sift(rng, self._mixed(rng)) if self._screen else self._mixed(rng)
         budget = self._config.preprocessing.batch_columns(self._recipe.batch_size)
         waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
         while True:
             # Topping up a fixed stock keeps parallel processes in time, and one width always full.
-            wanted = len(waiting) * budget - sum(w * len(crops) for w, crops in waiting.items())
-            while wanted > 0:
+            stock = {width: sum(one.columns for one in crops) for width, crops in waiting.items()}
+            while sum(stock.values()) < len(waiting) * budget:
                 example = next(stream)
-                waiting[example.crop.shape[1]].append(example)
-                wanted -= example.crop.shape[1]
-            width = next(w for w, crops in waiting.items() if w * len(crops) >= budget)
+                waiting[example.width].append(example)
+                stock[example.width] += example.columns
+            width = next(width for width in waiting if stock[width] >= budget)
             # Its turn comes last from now on, so that a rare width does not wait.
-            crops, count = waiting.pop(width), max(1, budget // width)
-            examples, waiting[width] = crops[:count], crops[count:]
+            examples, waiting[width] = _fill(waiting.pop(width), budget)
             skipped, self._skipped = self._skipped, {}
             yield Batch.of(examples), skipped
 
@@ -71,19 +71,27 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
     def _synthetic(self, rng: Random) -> Iterator[Example]:
         while True:
             drawing = self.synthesizer.draw(rng)
-            yield self._example(rng, drawing.pixels, drawing.text, loose_label=False)
+            odds = _STACKED_LAYOUT_WEIGHTS if drawing.stacked else _LAYOUT_WEIGHTS
+            yield self._example(rng, frame(drawing.pixels).grey, drawing.text, odds)
 
-    def _example(self, rng: Random, grey: Pixels, text: str, loose_label: bool) -> Example:
+    def _example(
+        self, rng: Random, grey: Pixels, text: str, odds: Sequence[float] = _LAYOUT_WEIGHTS
+    ) -> Example:
         """Sometimes turned, or replaced by a paragraph, for the layout head."""
-        (layout,) = rng.choices(tuple(Layout), _LAYOUT_WEIGHTS)
-        settings = self._config.preprocessing
+        (layout,) = rng.choices(tuple(Layout), odds)
         if layout is Layout.UPRIGHT or not text or not self._config.architecture.layout_head:
-            return Example(
-                fit(grey, settings), self._alphabet.encode(text), loose_label=loose_label
-            )
+            return Example(self._windows(grey), self._alphabet.encode(text))
         if layout is Layout.PARAGRAPH:
-            return Example(fit(self.synthesizer.draw_paragraph(rng), settings), (), layout)
-        return Example(fit(np.ascontiguousarray(np.rot90(grey, layout)), settings), (), layout)
+            grey = self.synthesizer.draw_paragraph(rng)
+        else:
+            grey = np.ascontiguousarray(np.rot90(grey, layout))
+        return Example([rng.choice(self._windows(grey))], (), layout)
+
+    def _windows(self, grey: Pixels) -> list[Pixels]:
+        settings = self._config.preprocessing
+        if self._config.architecture.ctc_frames and lines.is_long(grey, settings):
+            return lines.cut_windows(grey, settings)
+        return [fit(grey, settings)]
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
         generator = np.random.default_rng(rng.getrandbits(64))
@@ -93,9 +101,9 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
             for index in generator.permutation(len(source.samples)):
                 sample = source.samples[int(index)]
                 text = self._alphabet.in_own_case(sample.text)
-                problem = self._label_problem(text)
                 try:
                     grey = augment(rng, self.synthesizer.textures, load_image(sample.image))
+                    problem = self._label_problem(text, grey)
                 except ImageError:
                     problem = "unreadable image"
                 if problem:
@@ -103,12 +111,26 @@ class Feed(IterableDataset[tuple[Batch, Skipped]]):
                     problems.add(problem)
                     continue
                 used = True
-                yield self._example(rng, grey, text, source.settings.loose_labels)
+                loose, spaceless = source.settings.loose_labels, source.settings.spaceless_labels
+                yield self._example(rng, grey, text)._replace(loose=loose, spaceless=spaceless)
             if not used:
                 causes = ", ".join(sorted(problems))
                 raise UsageError(f"{source.settings.path} has no usable sample: {causes}")
 
-    def _label_problem(self, text: str) -> str | None:
-        if len(text) > self._config.max_length:
+    def _label_problem(self, text: str, grey: Pixels) -> str | None:
+        if not self._config.architecture.ctc_frames and len(text) > self._config.max_length:
             return f"label longer than {self._config.max_length} characters"
+        if len(text) > _MOST_CHARACTERS_PER_HEIGHT * max(2, grey.shape[1] / len(grey)):
+            return "label too long for its image"
         return "character outside the alphabet" if self._alphabet.missing(text) else None
+
+
+def _fill(examples: list[Example], budget: int) -> tuple[list[Example], list[Example]]:
+    """The first example and those that still fit in `budget` columns, and the rest."""
+    taken: list[Example] = []
+    rest: list[Example] = []
+    for example in examples:
+        fits = not taken or example.columns <= budget
+        (taken if fits else rest).append(example)
+        budget -= example.columns * fits
+    return taken, rest

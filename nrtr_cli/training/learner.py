@@ -5,11 +5,10 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.errors import NrtrError
 from nrtr_cli.model.engine import has_bfloat16
 from nrtr_cli.model.network import Nrtr
 from nrtr_cli.training.batches import Batch
-from nrtr_cli.training.loss import Loss
+from nrtr_cli.training.loss import Loss, send
 from nrtr_cli.training.optimizers import make_optimizers
 from nrtr_cli.training.recipe import Recipe
 
@@ -31,24 +30,26 @@ class Learner:
         if distributed.is_initialized():
             self._replica = DistributedDataParallel(network, gradient_as_bucket_view=True)
 
-    def step(self, batch: Batch, rate: float, *, settled: bool) -> float:
-        """Learns from one batch and returns its loss.
+    def step(self, batch: Batch, rate: float, *, settled: bool) -> Tensor:
+        """Learns from one batch, and returns its loss without waiting for the device.
 
-        A batch has one width, so its statistics differ from the averages that recognition
-        uses. Once `settled`, batch norm uses those averages here too.
+        The loss is not finite if the gradient was not. A batch has one width, so its statistics
+        differ from the averages that recognition uses. Once `settled`, batch norm uses those
+        averages here too.
         """
         self.network.train().transform.train(not settled)
-        batch = batch.to(self.device)
+        pixels, (means, deviations), tokens = (
+            send(array, self.device) for array in (batch.pixels, batch.moments, batch.crops.tokens)
+        )
         with torch.autocast(self.device.type, self.autocast, self.autocast is not None):
-            encoded, decoded = self._replica(batch.crops, batch.tokens)
+            encoded, decoded = self._replica((pixels - means) / deviations, tokens)
         loss: Tensor = self._loss(encoded, decoded, batch)
         self.network.zero_grad()
         torch.autograd.backward(loss)
         # Gradients are shared by now, so every process reaches the same verdict.
-        if not nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT).isfinite():
-            raise NrtrError("The loss is no longer finite; try a lower learning rate")
+        norm = nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = rate * group.get("pace", 1.0)
             optimizer.step()
-        return loss.item()
+        return loss.detach() + 0 * norm

@@ -1,6 +1,7 @@
 """Steps, validates and saves until the run's time or steps are used up."""
 
 import json
+import math
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,13 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 
-from torch.utils.data import DataLoader
+import torch
 
+from nrtr_cli.errors import NrtrError
 from nrtr_cli.evaluation.metrics import Scores
 from nrtr_cli.model.engine import TorchEngine
 from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.training.batches import Batch
-from nrtr_cli.training.feed import Feed, Skipped
+from nrtr_cli.training.feed import Skipped
 from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.optimizers import learning_rate
 from nrtr_cli.training.processes import Process
@@ -48,24 +50,6 @@ def _deferred_interrupts() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def _batches(feed: Feed, process: Process) -> Iterator[tuple[Batch, Skipped]]:
-    # A CPU is better spent drawing and learning in turn; a GPU needs every core to feed it.
-    if process.device.type == "cpu":
-        return iter(feed)
-    workers = max(1, process.cores - 1)
-    # Forked workers share the fonts, the textures and the data sets' maps.
-    return iter(
-        DataLoader(
-            feed,
-            None,
-            num_workers=workers,
-            multiprocessing_context="fork",
-            pin_memory=True,
-            prefetch_factor=4,
-        )
-    )
-
-
 @dataclass
 class Loop:
     run: Run
@@ -75,30 +59,32 @@ class Loop:
     folder: Path
     report: Callable[[Status], None]
 
-    def finish(self, feed: Feed) -> bool:
+    def finish(self, batches: Iterator[tuple[Batch, Skipped]]) -> bool:
         """Trains to the end, or returns False if interrupted. Either way the state is saved."""
         recipe, progress, status = self.run.recipe, self.run.progress, Status(self.run)
         with _deferred_interrupts() as interrupted:
-            # Workers that are forked in here outlive Ctrl-C too.
-            batches, losses, stopping = _batches(feed, self.process), [], 0.0
+            losses, stopping = [], 0.0
             started, saved_at = time.monotonic() - progress.seconds, progress.seconds
             while self.run.share_done < 1 and not stopping:
                 batch, skipped = next(batches)
                 status.rate = learning_rate(recipe, progress.step + 1, self.run.share_done)
                 settled = self.run.share_done > _SETTLED_SHARE and progress.step > _SETTLED_STEP
                 losses.append(self.learner.step(batch, status.rate, settled=settled))
-                status.loss = sum(losses) / len(losses)
                 progress.step += 1
-                progress.crops += len(batch.crops) * self.process.count
+                progress.crops += (len(batch.crops.tokens) + len(batch.lines.tokens)) * self.process.count
                 progress.skipped |= skipped
                 progress.seconds, stopping = self.process.largest(
                     time.monotonic() - started, interrupted.is_set()
                 )
-                ending = stopping or self.run.share_done >= 1
-                if ending or progress.step % _STEPS_PER_RECORD == 0:
+                due = progress.seconds - saved_at >= 60 * recipe.checkpoint_minutes
+                saving = due or stopping or self.run.share_done >= 1
+                if saving or not status.loss or progress.step % _STEPS_PER_RECORD == 0:
+                    status.loss = torch.stack(losses).mean().item()
+                    if not math.isfinite(status.loss):
+                        raise NrtrError("The loss is no longer finite; try a lower learning rate")
                     self._record(loss=status.loss, rate=status.rate)
                     losses.clear()
-                if ending or progress.seconds - saved_at >= 60 * recipe.checkpoint_minutes:
+                if saving:
                     saved_at = progress.seconds
                     self._save()
                     if not stopping:

@@ -14,19 +14,20 @@ _MOMENTUM = 0.95
 # Keller Jordan's coefficients: five rounds bring every singular value near 1.
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 # At the rate that suits learned weights, a new class needs more steps than a short run has.
-_NEW_CLASS_PACE = 4.0
+_NEW_CLASS_PACE, _NEW_CLASS_RATE = 4.0, 2.5e-3
 
 
-def orthogonalize(matrix: Tensor) -> Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalize(matrix.T).T
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Of a stack of matrices."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalize(matrices.mT).mT
     linear, cubic, quintic = _NEWTON_SCHULZ
-    matrix = (matrix / (matrix.norm() + 1e-7)).contiguous()
+    matrices = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).contiguous()
     for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=linear)
-    return matrix
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=linear)
+    return matrices
 
 
 class Muon(torch.optim.Optimizer):
@@ -42,27 +43,43 @@ class Muon(torch.optim.Optimizer):
         shared = distributed.is_initialized()
         rank, world = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
         (group,) = self.param_groups
-        updates = []
-        for index, parameter in enumerate(group["params"]):
-            state = self.state[parameter]
-            if not state:
-                state["momentum"] = torch.zeros_like(parameter)
-            momentum = state["momentum"].lerp_(parameter.grad, 1 - _MOMENTUM)
-            update = torch.empty(parameter.shape, dtype=self._precision, device=parameter.device)
-            if index % world == rank:
-                nesterov = parameter.grad.lerp(momentum, _MOMENTUM).flatten(1).to(self._precision)
-                # This scale gives updates the size of Adam's, so one rate serves both.
-                scale = 0.2 * math.sqrt(max(nesterov.shape))
-                torch.mul(orthogonalize(nesterov), scale, out=update.flatten(1))
-            updates.append(update)
+        parameters = group["params"]
+        for parameter in parameters:
+            if not self.state[parameter]:
+                self.state[parameter]["momentum"] = torch.zeros_like(parameter)
+        torch._foreach_lerp_(self._momenta(parameters), _gradients(parameters), 1 - _MOMENTUM)
+        stacks = [(owner, stack) for owner in range(world) for stack in _by_shape(parameters[owner::world])]
+        updates = [self._updates(stack, computed=owner == rank) for owner, stack in stacks]
         if shared:
-            sends = [
-                distributed.broadcast(u, i % world, async_op=True) for i, u in enumerate(updates)
-            ]
-            for send in sends:
-                send.wait()
-        for parameter, update in zip(group["params"], updates, strict=True):
-            parameter.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=group["lr"])
+            pairs = zip(stacks, updates, strict=True)
+            for sending in [distributed.broadcast(u, owner, async_op=True) for (owner, _), u in pairs]:
+                sending.wait()
+        torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
+        for (_, stack), update in zip(stacks, updates, strict=True):
+            torch._foreach_sub_(stack, update.to(stack[0].dtype).unbind(), alpha=group["lr"])
+
+    def _momenta(self, parameters: list[Tensor]) -> list[Tensor]:
+        return [self.state[parameter]["momentum"] for parameter in parameters]
+
+    def _updates(self, stack: list[Tensor], *, computed: bool) -> Tensor:
+        """For parameters of one shape; empty, for another process to fill, unless `computed`."""
+        updates = stack[0].new_empty((len(stack), *stack[0].shape), dtype=self._precision)
+        if computed:
+            nesterov = torch._foreach_lerp(_gradients(stack), self._momenta(stack), _MOMENTUM)
+            matrices = torch.stack(nesterov).flatten(2).to(self._precision)
+            # This scale gives updates the size of Adam's, so one rate serves both.
+            scale = 0.2 * math.sqrt(max(matrices.shape[1:]))
+            torch.mul(orthogonalize(matrices), scale, out=updates.flatten(2))
+        return updates
+
+
+def _gradients(parameters: list[Any]) -> list[Tensor]:
+    return [parameter.grad for parameter in parameters]
+
+
+def _by_shape(parameters: list[Tensor]) -> list[list[Tensor]]:
+    shapes = dict.fromkeys(parameter.shape for parameter in parameters)
+    return [[one for one in parameters if one.shape == shape] for shape in shapes]
 
 
 def make_optimizers(
@@ -81,9 +98,10 @@ def make_optimizers(
             others.append(parameter)
         else:
             matrices.append(parameter)
+    pace = min(_NEW_CLASS_PACE, max(1.0, _NEW_CLASS_RATE / recipe.learning_rate))
     groups: list[dict[str, Any]] = [
         {"params": others},
-        {"params": heads, "pace": _NEW_CLASS_PACE if new_classes else 1.0},
+        {"params": heads, "pace": pace if new_classes else 1.0},
     ]
     return [
         Muon(matrices, recipe.weight_decay, precision),

@@ -2,6 +2,8 @@
 
 import os
 import tomllib
+from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +12,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from nrtr_cli.checkpoints.registry import registered_models
-from nrtr_cli.config import PRESETS
+from nrtr_cli.config import PRESETS, Architecture
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.synthesis.synthesizer import Materials
@@ -27,6 +29,7 @@ class LabelledData(Struct, frozen=True, forbid_unknown_fields=True):
     image_root: str | None = None
     # For labels that may lack punctuation or have the wrong case.
     loose_labels: bool = False
+    spaceless_labels: bool = False
 
 
 class ValidationData(Struct, frozen=True, forbid_unknown_fields=True):
@@ -38,6 +41,10 @@ class ValidationData(Struct, frozen=True, forbid_unknown_fields=True):
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     preset: str | None = None
     start_from: str | None = field(default=None, name="from")
+    # Fields of the preset's or the starting model's Architecture to change.
+    architecture: dict[str, Any] = {}
+    # What the alphabet gains; by default, whatever the labels and the words need.
+    characters: str | None = None
     minutes: Positive | None = None
     steps: Count | None = None
 
@@ -60,6 +67,21 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     ctc_weight: Annotated[float, Meta(ge=0)] = 0.5
     checkpoint_minutes: Positive = 5.0
     seed: int = 0
+    # Processes that draw crops; by default none for a CPU, and all other cores for a GPU.
+    workers: Annotated[int, Meta(ge=0)] | None = None
+
+    def shaped(self, base: Architecture) -> Architecture:
+        fields = asdict(base)
+        if unknown := self.architecture.keys() - fields.keys():
+            raise UsageError(f"An architecture has no {unknown.pop()!r}, only {', '.join(fields)}")
+        try:
+            shape = msgspec.convert(fields | self.architecture, Architecture)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"Wrong architecture: {error}") from error
+        sizes = shape.d_model, shape.heads, shape.d_ff, *chain(*shape.convolutions)
+        if min(sizes) < 1 or shape.d_model % shape.heads or shape.d_model % 2:
+            raise UsageError("Wrong architecture: sizes must be positive, and d_model even and a multiple of heads")
+        return shape
 
 
 Settings = dict[str, Any]
@@ -71,7 +93,12 @@ _PAPER: Settings = {
     "warmup_steps": 4000,
     "decay_share": 0.0,
     "label_smoothing": 0.1,
+    "characters": "",
 }
+_PRESET_SETTINGS = {"paper-base": _PAPER, "paper-big": _PAPER}
+# A GPU takes as long over a small batch as over a large one.
+_ON_GPU: Settings = {"batch_size": 1024}
+_FINE_TUNING_ON_GPU: Settings = {"batch_size": 128}
 _FINE_TUNING: Settings = {
     "learning_rate": 5e-4,
     "warmup_steps": 10,
@@ -91,7 +118,7 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def make_recipe(*layers: Settings) -> Recipe:
+def make_recipe(*layers: Settings, on_gpu: bool = False) -> Recipe:
     """Later layers override earlier ones; what none sets suits the kind of run."""
     settings: Settings = {}
     for layer in layers:
@@ -101,9 +128,10 @@ def make_recipe(*layers: Settings) -> Recipe:
         synthesis = settings.get("synthesis", {}) | layer.get("synthesis", {})
         settings |= layer | {"synthesis": synthesis}
     if settings.get("from"):
-        settings = _FINE_TUNING | settings
-    elif str(settings.get("preset")).startswith("paper-"):
-        settings = _PAPER | settings
+        settings = _FINE_TUNING | (_FINE_TUNING_ON_GPU if on_gpu else {}) | settings
+    else:
+        preset = _PRESET_SETTINGS.get(str(settings.get("preset")), {})
+        settings = preset | (_ON_GPU if on_gpu else {}) | settings
     try:
         recipe = msgspec.convert(settings, Recipe)
     except msgspec.ValidationError as error:
@@ -139,11 +167,14 @@ def _with_absolute_paths(recipe: Recipe) -> Recipe:
         )
 
     materials = recipe.synthesis
-    fonts = {os.path.abspath(folder): share for folder, share in materials.fonts.items()}
+    weighted = {
+        name: {os.path.abspath(path): share for path, share in getattr(materials, name).items()}
+        for name in ("fonts", "print_fonts", "text")
+    }
     return replace(
         recipe,
         data=anchored(recipe.data),
         validation=anchored(recipe.validation),
         screen=model(recipe.screen),
-        synthesis=Materials(fonts, absolute(materials.words), absolute(materials.backgrounds)),
+        synthesis=replace(materials, words=absolute(materials.words), backgrounds=absolute(materials.backgrounds), **weighted),
     )

@@ -6,13 +6,14 @@ from random import Random
 
 import numpy as np
 
-from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.arrays import Floats
 from nrtr_cli.checkpoints.folder import read_config
 from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import Preprocessing
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition import ctc
+from nrtr_cli.recognition.lines import central_frames
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.preprocessing import standardize
 from nrtr_cli.recognition.scoring import Folding
@@ -34,28 +35,34 @@ class Screen:
     def __init__(self, model: str, preprocessing: Preprocessing) -> None:
         folder = locate_model(model)
         config = read_config(folder)
-        if not config.architecture.ctc_frames or config.preprocessing != preprocessing:
+        if not config.architecture.ctc_frames or config.preprocessing.height != preprocessing.height:
             raise UsageError(f"To screen crops, {model} needs a CTC head and the same input size")
         self._engine = OnnxEngine(folder)
-        # Case and punctuation are often undecidable, so doubt about them does not count.
-        self._folding = Folding.to_letters_and_digits(Alphabet(config.alphabet), spaces=True)
+        # Case is often undecidable, so doubt about it does not count.
+        self._folding = Folding.to_lower_case(Alphabet(config.alphabet))
 
     def sift(self, rng: Random, examples: Iterator[Example]) -> Iterator[Example]:
         waiting = defaultdict(list)
         for example in examples:
-            width = example.crop.shape[1]
-            waiting[width].append(example)
-            if len(waiting[width]) * width >= _COLUMNS_PER_CALL:
-                group = waiting.pop(width)
+            waiting[example.width].append(example)
+            if sum(one.columns for one in waiting[example.width]) >= _COLUMNS_PER_CALL:
+                group = waiting.pop(example.width)
                 chances = zip(group, self.chances(group), strict=True)
                 yield from [one for one, chance in chances if rng.random() < chance]
 
     def chances(self, examples: Sequence[Example]) -> Floats:
-        encoding = self._engine.encode(standardize([example.crop for example in examples]))
+        windows = [window for example in examples for window in example.windows]
+        encoding = self._engine.encode(standardize(windows))
         assert encoding.frames is not None
         frames = self._folding.probabilities(encoding.frames)
+        counts = [len(example.windows) for example in examples]
+        # A line is as hard as its hardest window, whose cut ends do not count.
+        flat, is_read = frames.reshape(-1, frames.shape[2]), np.zeros(frames[..., 0].size, bool)
+        is_read[np.concatenate(central_frames(counts, frames.shape[1]))] = True
+        flat[~is_read] = np.arange(frames.shape[2]) == END
         texts = ctc.best_paths(frames)
         doubts = -ctc.log_likelihoods(frames, np.arange(len(texts)), texts)
         words = np.maximum(1, np.array(list(map(len, texts))) / _WORD_LENGTH)
-        chances: Floats = np.interp(doubts / words, _DOUBTS, _CHANCES)
+        hardest = np.maximum.reduceat(doubts / words, np.cumsum([0, *counts[:-1]]))
+        chances: Floats = np.interp(hardest, _DOUBTS, _CHANCES)
         return chances

@@ -2,10 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import msgspec
 import torch
 
@@ -15,10 +17,12 @@ from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import PRESETS
 from nrtr_cli.errors import UsageError
 from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.weights import load_network, with_more_characters
+from nrtr_cli.model.weights import grown, load_network
 from nrtr_cli.training.curves import CURVES_FILE, plot_curves
 from nrtr_cli.training.data import Data, open_data
-from nrtr_cli.training.feed import Feed
+from nrtr_cli.training.feed import Feed, Skipped
+from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.workers import drawn_by_workers
 from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
 from nrtr_cli.training.processes import Process
@@ -77,15 +81,15 @@ def _check_untouched(out: Path) -> None:
 
 def _new_network(recipe: Recipe, data: Data) -> tuple[Nrtr, str]:
     torch.manual_seed(recipe.seed)
-    if recipe.start_from:
-        network = load_network(locate_model(recipe.start_from))
-    else:
-        network = Nrtr(PRESETS[recipe.preset or "small"])
-    # The paper's models keep the paper's 38 classes.
-    fixed = str(recipe.preset).startswith("paper-")
-    wanted = set() if fixed else data.characters() | recipe.synthesis.characters()
-    added = Alphabet(network.config.alphabet).additions(wanted)
-    return with_more_characters(network, added) if added else network, added
+    start = load_network(locate_model(recipe.start_from)) if recipe.start_from else None
+    config = start.config if start else PRESETS[recipe.preset or "small"]
+    wanted = recipe.characters
+    if wanted is None:
+        wanted = "".join(data.characters() | recipe.synthesis.characters())
+    added = Alphabet(config.alphabet).additions(wanted)
+    shape = recipe.shaped(config.architecture)
+    config = replace(config, alphabet=config.alphabet + added, architecture=shape)
+    return grown(start, config) if start else Nrtr(config), added
 
 
 def _begin(folder: Path, run: Run, learner: Learner) -> None:
@@ -104,7 +108,7 @@ def _resumed(state_file: Path, layers: Sequence[Settings]) -> Run:
         raise UsageError(f"No run to resume: {state_file} does not exist")
     run = read_run(state_file)
     recipe = make_recipe(msgspec.to_builtins(run.recipe), *layers)
-    for name in ("preset", "start_from", "optimizer"):
+    for name in ("preset", "start_from", "optimizer", "architecture", "characters"):
         if getattr(recipe, name) != getattr(run.recipe, name):
             raise UsageError(f"A resumed run keeps its {name.replace('start_', '--')}")
     run.recipe = recipe
@@ -128,7 +132,7 @@ def train(
             _check_untouched(out)
         data, network = open_data(run.recipe, run.held_names), Nrtr(run.config)
     else:
-        recipe = make_recipe(*layers)
+        recipe = make_recipe(*layers, on_gpu=process.device.type == "cuda")
         _check_free(out, overwrite)
         data = open_data(recipe)
         network, added = _new_network(recipe, data)
@@ -136,9 +140,12 @@ def train(
     run.held_names = data.held_names
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
-    screen = None
+    workers, screen = run.recipe.workers, None
+    if workers is None:
+        # A CPU is better spent drawing and learning in turn; a GPU needs every core to feed it.
+        workers = 0 if process.device.type == "cpu" else max(1, process.cores - 1)
     # A GPU learns from crops faster than the cores can screen them.
-    if run.recipe.screen and process.device.type == "cpu":
+    if run.recipe.screen and not workers:
         screen = Screen(run.recipe.screen, run.config.preprocessing)
     feed = Feed(run.recipe, run.config, data.sources, seed, screen)
     validation = []
@@ -155,7 +162,12 @@ def train(
     if overwrite and process.leads:
         _mark_replaceable(out)
 
-    finished = Loop(run, learner, process, validation, folder, report).finish(feed)
+    cv2.setNumThreads(1)
+    drawing: AbstractContextManager[Iterator[tuple[Batch, Skipped]]] = nullcontext(iter(feed))
+    if workers:
+        drawing = drawn_by_workers(workers, run.recipe, run.config, run.held_names, seed)
+    with drawing as batches:
+        finished = Loop(run, learner, process, validation, folder, report).finish(batches)
     if not process.leads:
         return Result(run, finished)
     plot_curves(folder / METRICS_FILE, folder / CURVES_FILE)

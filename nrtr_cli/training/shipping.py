@@ -23,6 +23,7 @@ from nrtr_cli.model.network import Nrtr
 from nrtr_cli.model.weights import load_network, save_weights
 from nrtr_cli.recognition.confidence import fit_calibration
 from nrtr_cli.recognition.onnx_engine import OnnxEngine
+from nrtr_cli.recognition.preprocessing import standardize
 from nrtr_cli.recognition.reader import Reader
 from nrtr_cli.recognition.words import WordList, read_word_list
 from nrtr_cli.training.card import model_card
@@ -85,11 +86,9 @@ def ship(
         write_config(folder, run.config)
         save_weights(network.cpu(), folder)
         batches = [
-            (
-                batch.crops[:_CROPS_PER_RANGE_BATCH].numpy(),
-                batch.tokens[:_CROPS_PER_RANGE_BATCH].numpy(),
-            )
+            (standardize(list(batch.pixels[: len(tokens)])), tokens)
             for batch, _ in islice(feed, _RANGE_BATCHES)
+            if len(tokens := batch.crops.tokens[:_CROPS_PER_RANGE_BATCH])
         ]
         # From the rounded weights, so that the graphs and the torch module are one model.
         export_graphs(load_network(folder), batches, folder)
