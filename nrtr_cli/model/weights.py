@@ -7,8 +7,8 @@ import safetensors.torch
 from safetensors import SafetensorError
 
 from nrtr_cli.alphabet import Alphabet, plain_form
-from nrtr_cli.config import ModelConfig
 from nrtr_cli.checkpoints.folder import CONFIG_FILE, WEIGHTS_FILE, read_config
+from nrtr_cli.config import ModelConfig
 from nrtr_cli.errors import UsageError
 from nrtr_cli.model.network import Nrtr
 
@@ -35,8 +35,17 @@ def load_network(folder: Path) -> Nrtr:
 def grown(network: Nrtr, config: ModelConfig) -> Nrtr:
     """A copy with classes added after the learned ones, and blocks that start as the identity."""
     old, new = network.config.architecture, config.architecture
-    deeper = replace(old, encoder_blocks=new.encoder_blocks, decoder_blocks=new.decoder_blocks, dropout=new.dropout)
-    if new != deeper or new.encoder_blocks < old.encoder_blocks or new.decoder_blocks < old.decoder_blocks:
+    deeper = replace(
+        old,
+        encoder_blocks=new.encoder_blocks,
+        decoder_blocks=new.decoder_blocks,
+        dropout=new.dropout,
+    )
+    if (
+        new != deeper
+        or new.encoder_blocks < old.encoder_blocks
+        or new.decoder_blocks < old.decoder_blocks
+    ):
         raise UsageError("A model can only grow by more encoder_blocks or decoder_blocks")
     larger, known = Nrtr(config), Alphabet(network.config.alphabet)
     weights = larger.state_dict()

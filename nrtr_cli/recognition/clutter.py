@@ -23,7 +23,9 @@ def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
     def is_rule(label: int) -> bool:
         x, y, width, height = boxes[label]
         # A minus or an underscore is not a rule, even where it stands alone.
-        if max(width, height) < _SHORTEST_RULE or (width < 0.85 * span_across and height < 0.85 * span_down):
+        if max(width, height) < _SHORTEST_RULE or (
+            width < 0.85 * span_across and height < 0.85 * span_down
+        ):
             return False
         # Clear of rounded corners, and of the edge's own width.
         inset = min(width, height) // 7 + 3
@@ -47,6 +49,9 @@ def without_rules_and_dust(edges: Pixels, threshold: float) -> Pixels | None:
     kept = np.zeros(count, np.uint8)
     for label in pieces:
         left, top, across, down = boxes[label]
-        aside, off_line = max(x - left - across, left - x - width), max(y - top - down, top - y - height)
+        aside, off_line = (
+            max(x - left - across, left - x - width),
+            max(y - top - down, top - y - height),
+        )
         kept[label] = off_line < 0 or max(aside, 3 * off_line) < 1.5 * size
     return edges * kept.take(np.asarray(labels)) if height < 0.55 * span_down else None

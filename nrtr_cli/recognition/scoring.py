@@ -54,7 +54,9 @@ class Folding:
 
     @classmethod
     def to_letters_and_digits(cls, alphabet: Alphabet) -> "Folding":
-        return cls(alphabet, (alphabet.lower_case == np.arange(alphabet.classes)) & ~alphabet.is_mark)
+        return cls(
+            alphabet, (alphabet.lower_case == np.arange(alphabet.classes)) & ~alphabet.is_mark
+        )
 
     def probabilities(self, probabilities: Floats) -> Floats:
         merged = probabilities.copy()

@@ -20,7 +20,9 @@ _SURROUND = 40
 def _lettering(rng: Random, font: Font, text: str, width: float, height: float) -> Pixels:
     placed = typesetting.place(rng, font, text, Spacing(rng.uniform(0, 3)))
     ink = typesetting.compose(placed).ink[2:-2, 2:-2]
-    return cv2.resize(ink, (max(1, round(width)), max(1, round(height))), None, 0, 0, cv2.INTER_AREA)
+    return cv2.resize(
+        ink, (max(1, round(width)), max(1, round(height))), None, 0, 0, cv2.INTER_AREA
+    )
 
 
 def _emblem(rng: Random, textures: Textures) -> Pixels:
@@ -77,14 +79,18 @@ def set_plate(rng: Random, textures: Textures, font: Font, text: str) -> Setting
     if rng.random() < 0.3:
         row = rng.choice((rim // 2 + 1, rim + 2, rows // 2))
         for share in (rng.uniform(0.03, 0.3), rng.uniform(0.7, 0.97)):
-            cv2.circle(plate, (round(share * columns), row), rng.randint(1, 2), rng.randrange(256), -1)
+            cv2.circle(
+                plate, (round(share * columns), row), rng.randint(1, 2), rng.randrange(256), -1
+            )
     if rng.random() < 0.8:
         plate = np.hstack([_band(rng, font, rows, rng.choice(("A", "A", "AA", "AAA"))), plate])
     if rng.random() < 0.3:
         plate = np.hstack([plate, _band(rng, font, rows, "99")])
     columns = plate.shape[1]
     if rng.random() < 0.6:
-        cv2.rectangle(plate, (0, 0), (columns - 1, rows - 1), rng.randint(120, 255), rng.randint(1, 2))
+        cv2.rectangle(
+            plate, (0, 0), (columns - 1, rows - 1), rng.randint(120, 255), rng.randint(1, 2)
+        )
     shape = rows + 2 * _SURROUND, columns + 2 * _SURROUND
     car = textures.photo(rng, shape) * rng.uniform(0, 50) + rng.triangular(0, 280, 255)
     ink = car.clip(0, 255).astype(np.uint8)

@@ -8,11 +8,15 @@ from random import Random
 from nrtr_cli.errors import UsageError
 from nrtr_cli.synthesis import patterns
 from nrtr_cli.synthesis.words import Vocabulary
-from nrtr_cli.textfiles import read_entries
+from nrtr_cli.textfiles import read_lines
 
 QUOTES = ('""', '""', '""', "''", "“”", "“”", "‘’", "„“", "„”", "‚‘", "«»", "»«", "‹›")
 BULLETS = "••••••●◦▪-–*>→"
 _LIST_MARKS = ("i", "ii", "iii", "iv", "v", "a", "b", "c", "d", "l", "s", "I", "II")
+
+
+def _passages(file: Path) -> list[str]:
+    return list(filter(None, map(str.strip, read_lines(file))))
 
 
 class Corpus:
@@ -23,7 +27,7 @@ class Corpus:
         weights = []
         for source, share in sources.items():
             files = sorted(Path(source).rglob("*.txt")) if Path(source).is_dir() else [Path(source)]
-            if not (texts := list(filter(None, map(read_entries, files)))):
+            if not (texts := list(filter(None, map(_passages, files)))):
                 raise UsageError(f"No text in {source}")
             for passages in texts:
                 self._passages += passages

@@ -29,13 +29,19 @@ def _ink(rng: Random, font: Font, text: str, cap_height: int) -> tuple[Pixels, i
     lift = cap_height * rng.uniform(0.33, 0.55)
     justified = rng.random() < 0.25 and not font.monospaced
     spread = cap_height * rng.triangular(0, 0.7, 0) * justified
-    tab = cap_height * rng.triangular(0, 16, 0) * (rng.random() < (0.6 if _APART.match(text) else 0.06))
+    tab = (
+        cap_height
+        * rng.triangular(0, 16, 0)
+        * (rng.random() < (0.6 if _APART.match(text) else 0.06))
+    )
     pieces = re.split("(?<= )", text) if spread or tab else [text]
     tabbed = 0 if _APART.match(text) else rng.randrange(len(pieces))
     runs, pen = [], cap_height + rng.random()
     for index, piece in enumerate(pieces):
         for run in filter(None, _RAISED.split(piece)):
-            if run[0] in SUPERSCRIPTS and not (all(map(font.has, run)) and lift > 0.46 * cap_height):
+            if run[0] in SUPERSCRIPTS and not (
+                all(map(font.has, run)) and lift > 0.46 * cap_height
+            ):
                 runs.append((pen, lift, "".join(map(plain_form, run)), small, None))
             else:
                 runs.append((pen, 0.0, run, face, features))
@@ -96,7 +102,9 @@ def _scanned(rng: Random, textures: Textures, ink: Levels, cap_height: float) ->
     down = max(9 / cap_height, across / 2) if rng.random() < 0.25 else across
     coarse = cv2.resize(ink, (max(1, round(columns * across)), max(1, round(rows * down))))
     bits = (coarse > rng.uniform(0.25, 0.52)).astype(np.float32)
-    return cv2.resize(bits, (bits.shape[1], max(1, round(rows * across))), None, 0, 0, cv2.INTER_NEAREST)
+    return cv2.resize(
+        bits, (bits.shape[1], max(1, round(rows * across))), None, 0, 0, cv2.INTER_NEAREST
+    )
 
 
 def render(rng: Random, textures: Textures, font: Font, text: str) -> Pixels:

@@ -118,7 +118,9 @@ class Synthesizer:
         return Drawing(camera.photograph(rng, self.textures, exposed, 20, 0.15), "")
 
     def draw_paragraph(self, rng: Random) -> Pixels:
-        write = partial(self._text.line if rng.random() < 0.6 else self._text.item, rng, Medium.RECEIPT)
+        write = partial(
+            self._text.line if rng.random() < 0.6 else self._text.item, rng, Medium.RECEIPT
+        )
         text, font = _first(lambda: self._choose(rng, self._fonts, write, _for_print(rng, 0.35)))
         spacing, leading = typesetting.print_spacing(rng, font), rng.uniform(1.35, 2.2) * CAP_HEIGHT
         placed = []
@@ -218,7 +220,9 @@ class Synthesizer:
         font = fonts.choose(rng, string.ascii_uppercase + string.digits, wished)
         if font is None or not self._text.can_teach(text):
             return None
-        view = geometry.View(plates.set_plate(rng, self.textures, font, text), plates.plate_pose(rng))
+        view = geometry.View(
+            plates.set_plate(rng, self.textures, font, text), plates.plate_pose(rng)
+        )
         image = painting.lit_unevenly(rng, self.textures, view.ink() * np.float32(1 / 255))
         return Drawing(self._finish(rng, image, 0.8 * view.cap_height, 0.55, 0.88), text)
 
@@ -267,7 +271,9 @@ def _for_signs(rng: Random) -> Callable[[Font], bool]:
 
 def _for_print(rng: Random, monospaced_share: float) -> Callable[[Font], bool]:
     monospaced = rng.random() < monospaced_share
-    return lambda font: (font.monospaced or not monospaced) and (not font.slanted or rng.random() < 0.15)
+    return lambda font: (
+        (font.monospaced or not monospaced) and (not font.slanted or rng.random() < 0.15)
+    )
 
 
 def _letter_size(setting: Setting, text: str, pose: geometry.Pose, cap_height: float) -> float:

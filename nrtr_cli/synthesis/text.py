@@ -210,7 +210,9 @@ class TextSource:
         forms = (
             snake,
             snake.upper(),
-            rng.choice(("__{}__", "__{}__", "_{}", "__{}", "{}_", "--{}", ".{}", "{}()", "${}")).format(parts[0]),
+            rng.choice(
+                ("__{}__", "__{}__", "_{}", "__{}", "{}_", "--{}", ".{}", "{}()", "${}")
+            ).format(parts[0]),
             file,
             rng.choice(("/", "~/", "./", "../", "")) + "/".join(parts),
             patterns.fill(rng, "A:\\") + "\\".join(map(str.capitalize, parts)),
@@ -229,7 +231,8 @@ class TextSource:
         opening, closing = tuple(rng.choice(_ENCLOSURES))
         forms = (
             word + rng.choice("....,,,,:::!!?;*-)"),
-            word + rng.choice(("'s", "'s", "'s", "...")).replace("s", "S" if word.isupper() else "s"),
+            word
+            + rng.choice(("'s", "'s", "'s", "...")).replace("s", "S" if word.isupper() else "s"),
             opening + word + closing,
             rng.choice("#@(*-\"'&") + word,
             word[:8] + rng.choice("---//&._+:,") + other[: rng.randint(1, 8)],

@@ -71,7 +71,9 @@ class Loop:
                 settled = self.run.share_done > _SETTLED_SHARE and progress.step > _SETTLED_STEP
                 losses.append(self.learner.step(batch, status.rate, settled=settled))
                 progress.step += 1
-                progress.crops += (len(batch.crops.tokens) + len(batch.lines.tokens)) * self.process.count
+                progress.crops += (
+                    len(batch.crops.tokens) + len(batch.lines.tokens)
+                ) * self.process.count
                 progress.skipped |= skipped
                 progress.seconds, stopping = self.process.largest(
                     time.monotonic() - started, interrupted.is_set()

@@ -48,11 +48,17 @@ class Muon(torch.optim.Optimizer):
             if not self.state[parameter]:
                 self.state[parameter]["momentum"] = torch.zeros_like(parameter)
         torch._foreach_lerp_(self._momenta(parameters), _gradients(parameters), 1 - _MOMENTUM)
-        stacks = [(owner, stack) for owner in range(world) for stack in _by_shape(parameters[owner::world])]
+        stacks = [
+            (owner, stack)
+            for owner in range(world)
+            for stack in _by_shape(parameters[owner::world])
+        ]
         updates = [self._updates(stack, computed=owner == rank) for owner, stack in stacks]
         if shared:
             pairs = zip(stacks, updates, strict=True)
-            for sending in [distributed.broadcast(u, owner, async_op=True) for (owner, _), u in pairs]:
+            for sending in [
+                distributed.broadcast(u, owner, async_op=True) for (owner, _), u in pairs
+            ]:
                 sending.wait()
         torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
         for (_, stack), update in zip(stacks, updates, strict=True):

@@ -80,7 +80,9 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             raise UsageError(f"Wrong architecture: {error}") from error
         sizes = shape.d_model, shape.heads, shape.d_ff, *chain(*shape.convolutions)
         if min(sizes) < 1 or shape.d_model % shape.heads or shape.d_model % 2:
-            raise UsageError("Wrong architecture: sizes must be positive, and d_model even and a multiple of heads")
+            raise UsageError(
+                "Wrong architecture: sizes must be positive, and d_model even and a multiple of heads"
+            )
         return shape
 
 
@@ -176,5 +178,10 @@ def _with_absolute_paths(recipe: Recipe) -> Recipe:
         data=anchored(recipe.data),
         validation=anchored(recipe.validation),
         screen=model(recipe.screen),
-        synthesis=replace(materials, words=absolute(materials.words), backgrounds=absolute(materials.backgrounds), **weighted),
+        synthesis=replace(
+            materials,
+            words=absolute(materials.words),
+            backgrounds=absolute(materials.backgrounds),
+            **weighted,
+        ),
     )

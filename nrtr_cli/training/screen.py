@@ -35,7 +35,10 @@ class Screen:
     def __init__(self, model: str, preprocessing: Preprocessing) -> None:
         folder = locate_model(model)
         config = read_config(folder)
-        if not config.architecture.ctc_frames or config.preprocessing.height != preprocessing.height:
+        if (
+            not config.architecture.ctc_frames
+            or config.preprocessing.height != preprocessing.height
+        ):
             raise UsageError(f"To screen crops, {model} needs a CTC head and the same input size")
         self._engine = OnnxEngine(folder)
         # Case is often undecidable, so doubt about it does not count.

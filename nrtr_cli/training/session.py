@@ -18,11 +18,10 @@ from nrtr_cli.config import PRESETS
 from nrtr_cli.errors import UsageError
 from nrtr_cli.model.network import Nrtr
 from nrtr_cli.model.weights import grown, load_network
+from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.curves import CURVES_FILE, plot_curves
 from nrtr_cli.training.data import Data, open_data
 from nrtr_cli.training.feed import Feed, Skipped
-from nrtr_cli.training.batches import Batch
-from nrtr_cli.training.workers import drawn_by_workers
 from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
 from nrtr_cli.training.processes import Process
@@ -31,6 +30,7 @@ from nrtr_cli.training.screen import Screen
 from nrtr_cli.training.shipping import Outcome, ship
 from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
 from nrtr_cli.training.validation import ValidationSet
+from nrtr_cli.training.workers import drawn_by_workers
 from nrtr_cli.transfers import file_digest
 
 # A copy of the starting model, which the result is compared with.
