@@ -19,12 +19,12 @@ from torch import Tensor, nn
 
 from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
-from nrtr_cli.cores import usable_cores
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.evaluation.metrics import Protocol
-from nrtr_cli.model.engine import TorchEngine
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.runtime.cores import usable_cores
+from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.synthesis.synthesizer import Materials
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.learner import Learner
@@ -121,7 +121,7 @@ def table_row(recipe: Recipe, validation_path: Path, variant: str) -> str:
     validation = ValidationSet.load("", Protocol.STANDARD, open_dataset(validation_path), {})
     network = VARIANTS[variant]()
     crops, losses = train(network, recipe)
-    scores = validation.measure(Reader(TorchEngine(network.eval()), network.config, 64))
+    scores = validation.measure(Pipeline(TorchEngine(network.eval()), network.config, 64))
     return (
         f"| {variant} | {sum(p.numel() for p in network.parameters()) / 1e6:.2f}M"
         f" | {crops / 60 / recipe.minutes:,.0f} | {mean(losses[-200:]):.2f}"

@@ -22,10 +22,10 @@ import peers
 from matplotlib.figure import Figure
 
 from nrtr_cli import Recognizer
-from nrtr_cli.cores import usable_cores
 from nrtr_cli.datasets.benchmarks import GROUPS
 from nrtr_cli.evaluation.metrics import Protocol, score
 from nrtr_cli.evaluation.selection import open_test_set
+from nrtr_cli.runtime.cores import usable_cores
 
 NRTR = str(Path(sys.executable).with_name("nrtr"))
 

@@ -16,14 +16,14 @@ import wordfreq
 
 from nrtr_cli import DEFAULT_MODEL, Recognizer
 from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
-from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.datasets.benchmarks import GROUPS
+from nrtr_cli.decoding import lexicon
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.evaluation.selection import open_test_set
-from nrtr_cli.model.engine import TorchEngine
-from nrtr_cli.model.weights import load_network
-from nrtr_cli.recognition import lexicon
-from nrtr_cli.recognition.images import load_image
+from nrtr_cli.images.files import load_image
+from nrtr_cli.networks.weights import load_network
+from nrtr_cli.runtime.torch_engine import TorchEngine
+from nrtr_cli.store.registry import locate_model
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
 from nrtr_cli.synthesis.text import TextSource
 
@@ -56,7 +56,7 @@ def measure_precision(model: str, images: list, labels: list[str]) -> None:
         print(
             f"confidence >= {least}: {kept.mean():.1%} of crops, {correct[kept].mean():.1%} right"
         )
-    recognizer.reader.engine = TorchEngine(load_network(locate_model(model)))
+    recognizer.pipeline.engine = TorchEngine(load_network(locate_model(model)))
     exact = list(recognizer.read_many(images))
     differing = np.mean([a.text != b.text for a, b in zip(readings, exact, strict=True)])
     print(f"float32: {right(exact, labels).mean():.2%}; {differing:.1%} of the texts differ")

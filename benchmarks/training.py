@@ -13,7 +13,7 @@ from torch.profiler import profile
 
 from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
-from nrtr_cli.model.network import Nrtr
+from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.learner import Learner

@@ -13,9 +13,9 @@ MOST_ALTERNATIVES = 50
 
 if TYPE_CHECKING:
     from nrtr_cli.errors import ImageError, NrtrError, UsageError
+    from nrtr_cli.images.regions import Region
     from nrtr_cli.recognition.reading import Alternative, Character, Reading
     from nrtr_cli.recognition.recognizer import Recognizer
-    from nrtr_cli.recognition.regions import Region
 
 __all__ = [
     "Alternative",
@@ -34,7 +34,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         for module in (
             "errors",
-            "recognition.regions",
+            "images.regions",
             "recognition.reading",
             "recognition.recognizer",
         ):

@@ -6,14 +6,14 @@ from enum import IntEnum
 from nrtr_cli.alphabet import LATIN_CHARACTERS, PAPER_CHARACTERS
 
 
-class Layout(IntEnum):
+class Orientation(IntEnum):
     """How text lies in a crop. Turns are counter-clockwise."""
 
     UPRIGHT = 0
     TURNED_90 = 1
     TURNED_180 = 2
     TURNED_270 = 3
-    PARAGRAPH = 4
+    SEVERAL_LINES = 4
 
 
 @dataclass(frozen=True)

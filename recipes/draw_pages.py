@@ -23,7 +23,7 @@ from playwright.sync_api import Page, sync_playwright
 from nrtr_cli.alphabet import LATIN_CHARACTERS, UNKNOWN
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.datasets.image_folder import METADATA_FILE, write_image_folder
-from nrtr_cli.recognition.images import encode_png
+from nrtr_cli.images.files import encode_png
 from nrtr_cli.synthesis.fonts import Font, FontSet
 from nrtr_cli.synthesis.prose import Corpus
 

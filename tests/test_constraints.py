@@ -12,8 +12,8 @@ from support import draw, nrtr, read
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.recognition import lexicon
-from nrtr_cli.recognition.patterns import Pattern
+from nrtr_cli.decoding import lexicon
+from nrtr_cli.decoding.patterns import Pattern
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

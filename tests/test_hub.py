@@ -10,8 +10,8 @@ import pytest
 from support import draw, nrtr, nrtr_process, serving
 
 from nrtr_cli import NrtrError
-from nrtr_cli.checkpoints.folder import REQUIRED_FILES
-from nrtr_cli.checkpoints.registry import Entry, registered_models
+from nrtr_cli.store.folder import REQUIRED_FILES
+from nrtr_cli.store.registry import Entry, registered_models
 
 COMMIT = "c0ffee" + "0" * 34
 
@@ -112,7 +112,7 @@ def test_another_kind_of_model_is_refused_from_its_config_alone(hub):
 def test_a_registered_model_must_match_its_pinned_checksums(hub, monkeypatch):
     from huggingface_hub import constants
 
-    from nrtr_cli.checkpoints.hub import pull
+    from nrtr_cli.store.hub import pull
 
     monkeypatch.setattr(constants, "ENDPOINT", hub[1])
     template = hub[1] + "/{repo_id}/resolve/{revision}/{filename}"

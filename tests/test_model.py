@@ -8,18 +8,18 @@ import torch
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import END, LATIN_CHARACTERS, Alphabet, pad_tokens
-from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import PRESETS
-from nrtr_cli.model.engine import TorchEngine
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.packing import with_packed_input
-from nrtr_cli.model.weights import load_network, with_more_characters
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.decoding import check, greedy, read_freely
-from nrtr_cli.recognition.engine import Encoding
-from nrtr_cli.recognition.onnx_engine import OnnxEngine
+from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.greedy import check, greedy, read_freely
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.networks.packing import with_packed_input
+from nrtr_cli.networks.weights import load_network, with_more_characters
+from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.recognition.preprocessing import resize, standardize
-from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.runtime.engine import Encoding
+from nrtr_cli.runtime.onnx_engine import OnnxEngine
+from nrtr_cli.runtime.torch_engine import TorchEngine
+from nrtr_cli.store.registry import locate_model
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
 
 
@@ -84,8 +84,8 @@ def test_packing_the_input_changes_nothing():
 
 def test_the_two_engines_agree(network, recognizer, crops):
     words = locate_model("nrtr-en") / "words.json"
-    by_torch = Reader(TorchEngine(network), network.config, 32, words).read(crops)
-    by_onnx = recognizer.reader.read(crops)
+    by_torch = Pipeline(TorchEngine(network), network.config, 32, words).read(crops)
+    by_onnx = recognizer.pipeline.read(crops)
     sure = [(a, b) for a, b in zip(by_torch, by_onnx, strict=True) if a.confidence > 0.8]
     assert len(sure) > 100
     assert np.mean([a.text == b.text for a, b in sure]) >= 0.97
@@ -101,7 +101,7 @@ def test_cuda_agrees_with_the_cpu(recognizer, crops):
 
 
 def test_the_gpus_pipeline_keeps_order_and_errors(monkeypatch, recognizer, crops):
-    monkeypatch.setattr("nrtr_cli.model.engine.open_cuda_engine", OnnxEngine)
+    monkeypatch.setattr("nrtr_cli.runtime.torch_engine.open_cuda_engine", OnnxEngine)
     images = [*crops, "missing.png", *crops]
     piped = Recognizer(device="cuda", fork=True, workers=2, batch_size=16).read_many(images)
     assert list(map(str, piped)) == list(map(str, recognizer.read_many(images)))
@@ -150,7 +150,7 @@ def test_ctc_likelihoods_match_torch():
 def test_new_characters_leave_the_learned_ones_alone(network, crops):
     larger = with_more_characters(network, "λЖ").eval()
     texts = [
-        [one.text for one in Reader(TorchEngine(n), n.config, 32).read(crops[:30])]
+        [one.text for one in Pipeline(TorchEngine(n), n.config, 32).read(crops[:30])]
         for n in (network, larger)
     ]
     assert larger.config == replace(network.config, alphabet=network.config.alphabet + "λЖ")

@@ -17,8 +17,8 @@ from PIL import Image
 from support import COMMAND, draw, nrtr, nrtr_process
 
 from nrtr_cli import __version__
-from nrtr_cli.cores import usable_cores
-from nrtr_cli.recognition.onnx_engine import OnnxEngine
+from nrtr_cli.runtime.cores import usable_cores
+from nrtr_cli.runtime.onnx_engine import OnnxEngine
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -206,7 +206,7 @@ def test_cuda_without_a_gpu_says_so(word):
 def test_auto_takes_a_gpu_only_for_many_named_files(monkeypatch, word):
     monkeypatch.setattr("shutil.which", lambda name: name)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr("nrtr_cli.model.engine.open_cuda_engine", OnnxEngine)
+    monkeypatch.setattr("nrtr_cli.runtime.torch_engine.open_cuda_engine", OnnxEngine)
     monkeypatch.setattr("nrtr_cli.cli.options._CROPS_PER_CORE_FOR_GPU", 2)
     many = [word] * 2 * usable_cores()
     assert "Using the GPU" in nrtr("recognize", *many).err

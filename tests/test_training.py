@@ -12,8 +12,8 @@ import torch
 from support import COMMAND, ROOT, draw, nrtr
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.checkpoints.registry import locate_model
-from nrtr_cli.model.network import Encoded
+from nrtr_cli.networks.network import Encoded
+from nrtr_cli.store.registry import locate_model
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.loss import Loss

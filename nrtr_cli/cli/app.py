@@ -14,9 +14,9 @@ from nrtr_cli.cli.evaluate import evaluate
 from nrtr_cli.cli.export import export
 from nrtr_cli.cli.recognize import recognize
 from nrtr_cli.cli.synth import synth
-from nrtr_cli.cli.terminal import tell
 from nrtr_cli.cli.train import train
 from nrtr_cli.errors import NrtrError, UsageError
+from nrtr_cli.formats.terminal import tell
 
 _CLOSED_PIPE = 141
 

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from typer import Argument, Option
 
 from nrtr_cli.cli import options
-from nrtr_cli.cli.terminal import console, table, tell
-from nrtr_cli.cli.writers import to_json, use_utf8
 from nrtr_cli.errors import NrtrError, UsageError
+from nrtr_cli.formats.terminal import console, table, tell
+from nrtr_cli.formats.writers import to_json, use_utf8
 
 
 def download(
@@ -63,14 +63,14 @@ def install_benchmark(name: str, data_dir: Path | None, supplied: Sequence[Path]
 
 
 def _install_model(name: str) -> Path:
-    from nrtr_cli.checkpoints.registry import find_entry
-    from nrtr_cli.transfers import file_digest
+    from nrtr_cli.store.registry import find_entry
+    from nrtr_cli.store.transfers import file_digest
 
     entry = find_entry(name)
     if entry is None:
         raise UsageError(f"No model or benchmark {name!r}; `nrtr download` lists them")
     if entry.repository:
-        from nrtr_cli.checkpoints.hub import pull
+        from nrtr_cli.store.hub import pull
 
         commit = pull(entry.repository, entry.revision, entry.files, entry.folder)
         tell(f"Pulled {entry.repository} at {commit}")
@@ -82,8 +82,8 @@ def _install_model(name: str) -> Path:
 
 
 def _list(data_dir: Path | None, as_json: bool) -> None:
-    from nrtr_cli.checkpoints.registry import hub_folder, registered_models
     from nrtr_cli.datasets.benchmarks import BENCHMARKS, is_present
+    from nrtr_cli.store.registry import hub_folder, registered_models
 
     models = registered_models().values()
     pulled = sorted(set(hub_folder().glob("[!.]*")) - {entry.folder for entry in models})

@@ -12,10 +12,10 @@ from nrtr_cli import DEFAULT_MODEL
 from nrtr_cli.cli import options
 from nrtr_cli.cli.download import install_benchmark
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.cli.terminal import console, progress_bar, table, tell, tell_left_out
-from nrtr_cli.cli.writers import to_json, use_utf8
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.formats.terminal import console, progress_bar, table, tell, tell_left_out
+from nrtr_cli.formats.writers import to_json, use_utf8
 
 if TYPE_CHECKING:
     from nrtr_cli.evaluation.evaluate import Evaluation
@@ -106,7 +106,7 @@ def evaluate(
 
 
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+    from nrtr_cli.images.files import IMAGE_SUFFIXES
 
     if len({output.resolve() for output in outputs}) < len(outputs):
         raise UsageError("--predictions and --report name the same file")

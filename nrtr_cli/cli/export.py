@@ -8,7 +8,7 @@ from typer import Option
 
 from nrtr_cli import DEFAULT_MODEL
 from nrtr_cli.cli import options
-from nrtr_cli.cli.terminal import tell
+from nrtr_cli.formats.terminal import tell
 
 
 def export(
@@ -16,8 +16,8 @@ def export(
     model: options.ModelOption = DEFAULT_MODEL,
 ) -> None:
     """Write a model's int8 ONNX graphs and config.json, for use without nrtr."""
-    from nrtr_cli.checkpoints.folder import CONFIG_FILE, DECODER_FILE, ENCODER_FILE, read_config
-    from nrtr_cli.checkpoints.registry import locate_model
+    from nrtr_cli.store.folder import CONFIG_FILE, DECODER_FILE, ENCODER_FILE, read_config
+    from nrtr_cli.store.registry import locate_model
 
     options.require_empty(out)
     folder = locate_model(model)

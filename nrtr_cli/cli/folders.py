@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+from nrtr_cli.images.files import IMAGE_SUFFIXES
 
 
 def _natural_key(name: str) -> str:

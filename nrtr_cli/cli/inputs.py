@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 
 from nrtr_cli.cli.folders import walk
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.recognition.regions import Region
+from nrtr_cli.images.regions import Region
 
 STDIN = "-"
 _BLOCK_BYTES = 1 << 20

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nrtr_cli.cli.terminal import tell
-from nrtr_cli.cores import usable_cores
 from nrtr_cli.errors import UsageError
+from nrtr_cli.formats.terminal import tell
+from nrtr_cli.runtime.cores import usable_cores
 
 # Starting torch and CUDA takes seconds, in which a core reads about this many crops.
 _CROPS_PER_CORE_FOR_GPU = 20_000

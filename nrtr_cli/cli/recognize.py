@@ -11,9 +11,9 @@ from typer import Argument, Exit, Option
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.cli.terminal import progress_bar, tell_left_out
-from nrtr_cli.cli.writers import Format, open_writer
 from nrtr_cli.errors import UsageError
+from nrtr_cli.formats.terminal import progress_bar, tell_left_out
+from nrtr_cli.formats.writers import Format, open_writer
 
 _LONG_JOB = 500
 _OUTPUT, _LIMITS = "Output", "Permitted text"

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 from itertools import tee
 
 from nrtr_cli.cli.inputs import Item
-from nrtr_cli.cli.writers import Row
 from nrtr_cli.errors import ImageError
-from nrtr_cli.recognition.images import SeveralPagesError
+from nrtr_cli.formats.writers import Row
+from nrtr_cli.images.files import SeveralPagesError
+from nrtr_cli.images.regions import Region
 from nrtr_cli.recognition.reading import Reading
 from nrtr_cli.recognition.recognizer import Recognizer
-from nrtr_cli.recognition.regions import Region
 
 _RESULT_FIELDS = {*Reading.__slots__, "doubtful", "error"}
 

@@ -9,7 +9,7 @@ from typer import Option
 
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.cli.terminal import progress_bar, tell
+from nrtr_cli.formats.terminal import progress_bar, tell
 
 
 def synth(
@@ -26,7 +26,7 @@ def synth(
     from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
     from nrtr_cli.datasets.dataset import Row
     from nrtr_cli.datasets.image_folder import write_image_folder
-    from nrtr_cli.recognition.images import encode_png
+    from nrtr_cli.images.files import encode_png
     from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
 
     materials = Materials(**options.materials(fonts, words, backgrounds))

@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import collect_seldom, keep_freed_memory
-from nrtr_cli.cli.terminal import tell
+from nrtr_cli.formats.terminal import tell
 
 _INTERRUPTED = 130
 

@@ -11,8 +11,8 @@ from rich.console import Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
-from nrtr_cli.cli.terminal import console, printable, table, tell
-from nrtr_cli.cli.writers import to_json, use_utf8
+from nrtr_cli.formats.terminal import console, printable, table, tell
+from nrtr_cli.formats.writers import to_json, use_utf8
 from nrtr_cli.training.loop import Status
 from nrtr_cli.training.session import Result
 from nrtr_cli.training.validation import RENDERED

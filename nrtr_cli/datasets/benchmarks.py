@@ -7,7 +7,7 @@ from pathlib import Path
 from nrtr_cli.datasets import publishers
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.datasets.image_folder import METADATA_FILE
-from nrtr_cli.transfers import cache_folder
+from nrtr_cli.store.transfers import cache_folder
 
 _TC11 = "http://www.iapr-tc11.org/dataset"
 _CVIT = "https://cvit.iiit.ac.in/images/Projects/SceneTextUnderstanding"

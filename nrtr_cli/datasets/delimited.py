@@ -12,7 +12,7 @@ from typing import Final
 from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_columns, one_label
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.images import IMAGE_SUFFIXES
+from nrtr_cli.images.files import IMAGE_SUFFIXES
 from nrtr_cli.textfiles import read_lines
 
 _SUFFIX = rf"\.(?i:{'|'.join(suffix[1:] for suffix in sorted(IMAGE_SUFFIXES))})"

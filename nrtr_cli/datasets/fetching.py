@@ -16,7 +16,7 @@ from nrtr_cli.datasets.benchmarks import BENCHMARKS
 from nrtr_cli.datasets.image_folder import write_image_folder
 from nrtr_cli.datasets.publishers import Files
 from nrtr_cli.errors import NrtrError, UsageError
-from nrtr_cli.transfers import file_digest, staged
+from nrtr_cli.store.transfers import file_digest, staged
 
 _TIMEOUT_SECONDS = 30
 MOST_UNPACKED_BYTES = 4 << 30

@@ -9,8 +9,8 @@ from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.datasets.delimited import read_delimited
 from nrtr_cli.datasets.json_labels import read_json
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.images import encode_png, load_scaled
-from nrtr_cli.recognition.regions import Region, cut_region
+from nrtr_cli.images.files import encode_png, load_scaled
+from nrtr_cli.images.regions import Region, cut_region
 
 
 class Files:

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.evaluation.evaluate import Evaluation, Prediction
 from nrtr_cli.evaluation.metrics import Protocol
-from nrtr_cli.recognition.images import encode_png, load_image
+from nrtr_cli.images.files import encode_png, load_image
 
 MOST_PICTURES = 300
 _PICTURE_SIZE = 480, 48

@@ -6,8 +6,8 @@ import numpy as np
 
 from nrtr_cli.alphabet import END
 from nrtr_cli.arrays import Floats
-from nrtr_cli.recognition.engine import Encoding
-from nrtr_cli.recognition.scoring import Checked, Folding, ctc_scores, decoder_scores
+from nrtr_cli.decoding.scoring import Decoded, Folding, ctc_scores, decoder_scores
+from nrtr_cli.runtime.engine import Encoding
 
 # Holds the weights near the earlier ones when there are few crops, or none that is wrong.
 _PRIOR_STRENGTH = 5.0
@@ -20,7 +20,7 @@ def _log_odds(log_probabilities: Floats) -> Floats:
 
 
 def ctc_likelihoods(
-    encoding: Encoding, texts: Sequence[Checked], folding: Folding
+    encoding: Encoding, texts: Sequence[Decoded], folding: Folding
 ) -> Floats | None:
     if encoding.frames is None:
         return None
@@ -28,7 +28,7 @@ def ctc_likelihoods(
 
 
 def evidence(
-    texts: Sequence[Checked], likelihoods: Floats | None, bonuses: Sequence[float], folding: Folding
+    texts: Sequence[Decoded], likelihoods: Floats | None, bonuses: Sequence[float], folding: Folding
 ) -> Floats:
     """A row for each text: 1, its odds, those of its weakest letter, its length, its bonus."""
     tokens, per_token, starts = decoder_scores(texts, folding)

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.engine import Encoding
-from nrtr_cli.recognition.framing import Frame
+from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.scoring import Decoded, decoder_scores
+from nrtr_cli.recognition.margins import Crop
 from nrtr_cli.recognition.reading import Character
-from nrtr_cli.recognition.scoring import Checked, decoder_scores
+from nrtr_cli.runtime.engine import Encoding
 
 
 def characters_of(
-    text: str, checked: Checked, encoding: Encoding, frame: Frame, angle: int
+    text: str, checked: Decoded, encoding: Encoding, frame: Crop, angle: int
 ) -> tuple[Character, ...]:
     """`text` spells `checked`, perhaps in another case."""
     if not text:

@@ -10,9 +10,9 @@ from PIL import Image
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
-from nrtr_cli.recognition.framing import Frame, frame
-from nrtr_cli.recognition.images import ImageSource, load_scaled, snapshot
-from nrtr_cli.recognition.regions import Region, cut_region
+from nrtr_cli.images.files import ImageSource, load_scaled, snapshot
+from nrtr_cli.images.regions import Region, cut_region
+from nrtr_cli.recognition.margins import Crop, trim
 
 Input = ImageSource | Region
 # Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
@@ -29,19 +29,19 @@ class Job(NamedTuple):
         return self.image if isinstance(self.image, Region) else Region(self.image)
 
 
-class FramedJob(NamedTuple):
-    frame: Frame | ImageError
+class TrimmedJob(NamedTuple):
+    frame: Crop | ImageError
     lexicon: tuple[str, ...] | None
 
 
-class _Framer:
+class _Trimmer:
     """Keeps the last image, since a detector lists the regions of one image together."""
 
     def __init__(self) -> None:
         self._key: object = None
         self._loaded: tuple[Pixels, float]
 
-    def __call__(self, region: Region) -> Frame | ImageError:
+    def __call__(self, region: Region) -> Crop | ImageError:
         whole = region.box is None and region.quad is None
         named = isinstance(region.image, str | os.PathLike)
         key = region.image if named else id(region.image), region.page, whole
@@ -49,9 +49,9 @@ class _Framer:
             if key != self._key:
                 self._loaded, self._key = load_scaled(region.image, region.page, whole), key
             pixels, scale = self._loaded
-            framed = frame(cut_region(pixels, region), scale)
+            framed = trim(cut_region(pixels, region), scale)
             if scale > 1 and min(framed.grey.shape) < _ENOUGH_DETAIL:
-                return frame(load_scaled(region.image, region.page, reduce=False)[0])
+                return trim(load_scaled(region.image, region.page, reduce=False)[0])
             return framed
         except ImageError as error:
             return error
@@ -69,17 +69,17 @@ def with_pages_copied(jobs: Iterable[Job]) -> Iterator[Job]:
         yield job
 
 
-def frame_jobs(jobs: Iterable[Job]) -> Iterator[FramedJob]:
-    framer = _Framer()
-    return (FramedJob(framer(job.region), job.lexicon) for job in jobs)
+def trim_jobs(jobs: Iterable[Job]) -> Iterator[TrimmedJob]:
+    framer = _Trimmer()
+    return (TrimmedJob(framer(job.region), job.lexicon) for job in jobs)
 
 
-def in_groups(jobs: Iterable[FramedJob], most_length: float) -> Iterator[list[FramedJob]]:
+def in_groups(jobs: Iterable[TrimmedJob], most_length: float) -> Iterator[list[TrimmedJob]]:
     """Bounds memory, which grows with the crops' lengths, counted in their thicknesses."""
     group, length = [], 0.0
     for job in jobs:
         group.append(job)
-        if isinstance(job.frame, Frame):
+        if isinstance(job.frame, Crop):
             length += max(job.frame.grey.shape) / min(job.frame.grey.shape)
         if length >= most_length:
             yield group

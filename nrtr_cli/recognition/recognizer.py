@@ -10,34 +10,34 @@ from typing import Any
 import numpy as np
 
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
-from nrtr_cli.checkpoints.folder import WORDS_FILE, read_config
-from nrtr_cli.checkpoints.registry import locate_model
-from nrtr_cli.config import Layout
-from nrtr_cli.cores import usable_cores
-from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.recognition.attempt import Attempt
-from nrtr_cli.recognition.constraints import (
+from nrtr_cli.config import Orientation
+from nrtr_cli.decoding.constraints import (
     Constraint,
     LexiconConstraint,
     PatternConstraint,
     permitted_entries,
 )
-from nrtr_cli.recognition.decoding import check
+from nrtr_cli.decoding.greedy import check
+from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.recognition.details import characters_of
-from nrtr_cli.recognition.engine import Engine
-from nrtr_cli.recognition.framing import Frame
+from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.jobs import (
-    FramedJob,
     Input,
     Job,
-    frame_jobs,
+    TrimmedJob,
     in_groups,
+    trim_jobs,
     with_pages_copied,
 )
-from nrtr_cli.recognition.onnx_engine import OnnxEngine
-from nrtr_cli.recognition.parallel import map_chunks
-from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.recognition.margins import Crop
+from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.recognition.reading import Alternative, Reading
+from nrtr_cli.runtime.cores import usable_cores
+from nrtr_cli.runtime.engine import Engine
+from nrtr_cli.runtime.onnx_engine import OnnxEngine
+from nrtr_cli.runtime.parallel import map_chunks
+from nrtr_cli.store.folder import WORDS_FILE, read_config
+from nrtr_cli.store.registry import locate_model
 from nrtr_cli.textfiles import read_entries
 
 SEVERAL_LINES = "several lines of text; crop one line at a time with a text detector"
@@ -107,13 +107,13 @@ class Recognizer:
         self._batch_size = batch_size or _BATCH_SIZES[device]
         self.config = read_config(folder)
         words = folder / WORDS_FILE if spelling and pattern is None and lexicon is None else None
-        self.reader = Reader(_open_engine(folder, device), self.config, self._batch_size, words)
+        self.pipeline = Pipeline(_open_engine(folder, device), self.config, self._batch_size, words)
 
         self._own = lru_cache(8)(self._limit_to)
         self._constraint: Constraint | None = None
         self.entries_outside_alphabet: list[str] = []
         if allow is not None or pattern is not None or top_k > 1:
-            self._constraint = PatternConstraint(self.reader.alphabet, allow, pattern)
+            self._constraint = PatternConstraint(self.pipeline.alphabet, allow, pattern)
         if lexicon is not None:
             self._constraint = self._limit_to(permitted_entries(lexicon, allow, pattern))
             self.entries_outside_alphabet = self._constraint.lexicon.outside_alphabet
@@ -139,38 +139,40 @@ class Recognizer:
         if self._device == "cpu":
             return map_chunks(self._run_chunk, jobs, size, self._workers, may_fork=self._fork)
         # A forked worker cannot use CUDA, so the workers only load.
-        framed = map_chunks(frame_jobs, jobs, _LOADED_PER_CHUNK, self._workers, may_fork=self._fork)
+        framed = map_chunks(trim_jobs, jobs, _LOADED_PER_CHUNK, self._workers, may_fork=self._fork)
         return map_chunks(self._read_chunk, framed, size, _GPU_THREADS, may_fork=False)
 
     def _limit_to(self, entries: Iterable[str]) -> LexiconConstraint:
-        return LexiconConstraint(self.reader.alphabet, entries, self.reader.folding)
+        return LexiconConstraint(self.pipeline.alphabet, entries, self.pipeline.folding)
 
     def _run_chunk(self, jobs: Iterable[Job]) -> list[Reading | ImageError]:
-        return self._read_chunk(frame_jobs(jobs))
+        return self._read_chunk(trim_jobs(jobs))
 
-    def _read_chunk(self, jobs: Iterable[FramedJob]) -> list[Reading | ImageError]:
+    def _read_chunk(self, jobs: Iterable[TrimmedJob]) -> list[Reading | ImageError]:
         groups = in_groups(jobs, _LENGTH_PER_CROP * _BATCHES_PER_CHUNK * self._batch_size)
         return [result for group in groups for result in self._read_group(group)]
 
-    def _read_group(self, framed: list[FramedJob]) -> list[Reading | ImageError]:
-        attempts = iter(self.reader.read([one.grey for one, _ in framed if isinstance(one, Frame)]))
+    def _read_group(self, framed: list[TrimmedJob]) -> list[Reading | ImageError]:
+        attempts = iter(
+            self.pipeline.read([one.grey for one, _ in framed if isinstance(one, Crop)])
+        )
         return [
             self._reading(one, next(attempts), self._own(lexicon) if lexicon else self._constraint)
-            if isinstance(one, Frame)
+            if isinstance(one, Crop)
             else one
             for one, lexicon in framed
         ]
 
-    def _reading(self, frame: Frame, attempt: Attempt, constraint: Constraint | None) -> Reading:
+    def _reading(self, frame: Crop, attempt: FreeReading, constraint: Constraint | None) -> Reading:
         text, checked, confidence = attempt.text, attempt.checked, attempt.confidence
         alternatives = characters = None
         if constraint is not None:
-            choose = partial(constraint.choices, self.reader.engine, attempt.encoding, checked)
+            choose = partial(constraint.choices, self.pipeline.engine, attempt.encoding, checked)
             if (settled := constraint.settled(checked, confidence)) is not None:
                 text = settled
             else:
                 text, checked, _ = choose(1)[0]
-                confidence = self.reader.confidence_of(attempt, checked)
+                confidence = self.pipeline.confidence_of(attempt, checked)
             if self._top_k > 1:
                 alternatives = tuple(
                     Alternative(one.text, float(f"{math.exp(one.log_likelihood):.4g}"))
@@ -181,15 +183,17 @@ class Recognizer:
             if constraint is not None:
                 spelled, tokens = constraint.spelled_out(text, attempt.text)
             if tokens != checked.tokens:
-                (checked,) = check(self.reader.engine, attempt.encoding, np.zeros(1, int), [tokens])
+                (checked,) = check(
+                    self.pipeline.engine, attempt.encoding, np.zeros(1, int), [tokens]
+                )
             characters = characters_of(spelled, checked, attempt.encoding, frame, attempt.angle)
         warning = _warning(frame, attempt)
         confidence = 0.0 if warning == WHOLE_PICTURE and not text else round(confidence, 4)
         return Reading(text, confidence, attempt.angle, warning, characters, alternatives)
 
 
-def _warning(frame: Frame, attempt: Attempt) -> str | None:
-    if attempt.layout[Layout.PARAGRAPH] > 0.5:
+def _warning(frame: Crop, attempt: FreeReading) -> str | None:
+    if attempt.layout[Orientation.SEVERAL_LINES] > 0.5:
         return SEVERAL_LINES
     left, top, right, bottom = frame.box
     unread = not attempt.text or attempt.confidence < 0.3
@@ -201,6 +205,6 @@ def _warning(frame: Frame, attempt: Attempt) -> str | None:
 def _open_engine(folder: Path, device: str) -> Engine:
     if device == "cpu":
         return OnnxEngine(folder)
-    from nrtr_cli.model.engine import open_cuda_engine  # imports torch
+    from nrtr_cli.runtime.torch_engine import open_cuda_engine  # imports torch
 
     return open_cuda_engine(folder)

@@ -1,8 +1,8 @@
 """Which turns of a crop to read, and when a turned reading wins."""
 
 from nrtr_cli.arrays import Pixels
-from nrtr_cli.config import Layout
-from nrtr_cli.recognition.attempt import Attempt
+from nrtr_cli.config import Orientation
+from nrtr_cli.recognition.free_reading import FreeReading
 
 # Height over width from which a crop may hold sideways text.
 _TALL = 1.2
@@ -11,31 +11,32 @@ _SUSPECTED = 0.03
 _UPRIGHT_ADVANTAGE = 1.2
 
 
-def turns_to_try(crop: Pixels, upright: Attempt) -> list[Layout]:
+def turns_to_try(crop: Pixels, upright: FreeReading) -> list[Orientation]:
     height, width = crop.shape
     if upright.confidence > 1 / _UPRIGHT_ADVANTAGE and upright.text:
         return []
-    turns = [Layout.TURNED_90, Layout.TURNED_180, Layout.TURNED_270]
+    turns = [Orientation.TURNED_90, Orientation.TURNED_180, Orientation.TURNED_270]
     tall = height > _TALL * width
     # Without a layout head, a poor reading is the only sign of upside-down text.
     unknown = upright.batch.layout is None and upright.confidence < 0.3
     return [
         turn
         for turn in turns
-        if upright.layout[turn] > _SUSPECTED or (unknown if turn is Layout.TURNED_180 else tall)
+        if upright.layout[turn] > _SUSPECTED
+        or (unknown if turn is Orientation.TURNED_180 else tall)
     ]
 
 
-def is_better_turned(turned: Attempt, best: Attempt) -> bool:
+def is_better_turned(turned: FreeReading, best: FreeReading) -> bool:
     letters = sum(map(str.isalnum, turned.text))
     # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
-    if letters < 2 and not (letters and best.layout[Layout.UPRIGHT] < 0.1):
+    if letters < 2 and not (letters and best.layout[Orientation.UPRIGHT] < 0.1):
         return False
     # These digits read as digits either way up.
     if (
         turned.angle == 180
         and set(turned.text) <= set("01689 .")
-        and best.layout[Layout.UPRIGHT] > 0.3
+        and best.layout[Orientation.UPRIGHT] > 0.3
     ):
         return False
     if best.angle:

@@ -8,8 +8,8 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.grey import to_grey
-from nrtr_cli.recognition.images import IMAGE_SUFFIXES, load_image
+from nrtr_cli.images.files import IMAGE_SUFFIXES, load_image
+from nrtr_cli.images.grey import to_grey
 
 Shape = tuple[int, ...]
 

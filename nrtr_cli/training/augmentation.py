@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from nrtr_cli.arrays import Levels, Pixels
-from nrtr_cli.recognition.framing import frame
-from nrtr_cli.recognition.grey import to_grey
+from nrtr_cli.images.grey import to_grey
+from nrtr_cli.recognition.margins import trim
 from nrtr_cli.synthesis import camera
 from nrtr_cli.synthesis.painting import scratch
 from nrtr_cli.synthesis.textures import Textures
@@ -43,7 +43,7 @@ def _distort(rng: Random, grey: Pixels) -> Pixels:
 
 
 def augment(rng: Random, textures: Textures, pixels: Pixels) -> Pixels:
-    left, top, right, bottom = map(round, frame(pixels).box)
+    left, top, right, bottom = map(round, trim(pixels).box)
     pixels = pixels[top:bottom, left:right]
     if len(pixels) > _MOST_ROWS:
         size = max(1, round(pixels.shape[1] * _MOST_ROWS / len(pixels))), _MOST_ROWS

@@ -7,7 +7,7 @@ import numpy as np
 
 from nrtr_cli.alphabet import END, Tokens, pad_tokens
 from nrtr_cli.arrays import Integers, Levels, Pixels
-from nrtr_cli.config import Layout
+from nrtr_cli.config import Orientation
 from nrtr_cli.recognition.preprocessing import moments
 
 # Each new shape costs new kernels and fresh memory, which is more than this padding does.
@@ -18,7 +18,7 @@ class Example(NamedTuple):
     # At input size: the whole crop, or the overlapping windows of a long line.
     windows: Sequence[Pixels]
     tokens: Tokens
-    layout: Layout = Layout.UPRIGHT
+    layout: Orientation = Orientation.UPRIGHT
     loose: bool = False
     spaceless: bool = False
 

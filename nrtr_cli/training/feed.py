@@ -7,18 +7,18 @@ import numpy as np
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Pixels
-from nrtr_cli.config import Layout, ModelConfig
+from nrtr_cli.config import ModelConfig, Orientation
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.recognition import lines
-from nrtr_cli.recognition.framing import frame
-from nrtr_cli.recognition.images import load_image
+from nrtr_cli.images.files import load_image
+from nrtr_cli.recognition import windows
+from nrtr_cli.recognition.margins import trim
 from nrtr_cli.recognition.preprocessing import fit
 from nrtr_cli.synthesis.synthesizer import Synthesizer
 from nrtr_cli.training.augmentation import augment
 from nrtr_cli.training.batches import Batch, Example
 from nrtr_cli.training.data import Source
 from nrtr_cli.training.recipe import Recipe
-from nrtr_cli.training.screen import Screen
+from nrtr_cli.training.sieve import Sieve
 
 # Why each sample could not be used, by its name.
 Skipped = dict[str, str]
@@ -37,7 +37,7 @@ class Feed:
         config: ModelConfig,
         sources: Sequence[Source],
         seed: str,
-        screen: Screen | None = None,
+        screen: Sieve | None = None,
     ) -> None:
         self._recipe, self._config, self._sources, self._seed = recipe, config, sources, seed
         self._alphabet, self._screen = Alphabet(config.alphabet), screen
@@ -72,16 +72,16 @@ class Feed:
         while True:
             drawing = self.synthesizer.draw(rng)
             odds = _STACKED_LAYOUT_WEIGHTS if drawing.stacked else _LAYOUT_WEIGHTS
-            yield self._example(rng, frame(drawing.pixels).grey, drawing.text, odds)
+            yield self._example(rng, trim(drawing.pixels).grey, drawing.text, odds)
 
     def _example(
         self, rng: Random, grey: Pixels, text: str, odds: Sequence[float] = _LAYOUT_WEIGHTS
     ) -> Example:
         """Sometimes turned, or replaced by a paragraph, for the layout head."""
-        (layout,) = rng.choices(tuple(Layout), odds)
-        if layout is Layout.UPRIGHT or not text or not self._config.architecture.layout_head:
+        (layout,) = rng.choices(tuple(Orientation), odds)
+        if layout is Orientation.UPRIGHT or not text or not self._config.architecture.layout_head:
             return Example(self._windows(grey), self._alphabet.encode(text))
-        if layout is Layout.PARAGRAPH:
+        if layout is Orientation.SEVERAL_LINES:
             grey = self.synthesizer.draw_paragraph(rng)
         else:
             grey = np.ascontiguousarray(np.rot90(grey, layout))
@@ -89,8 +89,8 @@ class Feed:
 
     def _windows(self, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing
-        if self._config.architecture.ctc_frames and lines.is_long(grey, settings):
-            return lines.cut_windows(grey, settings)
+        if self._config.architecture.ctc_frames and windows.is_long(grey, settings):
+            return windows.cut_windows(grey, settings)
         return [fit(grey, settings)]
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:

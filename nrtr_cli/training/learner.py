@@ -5,8 +5,8 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.model.engine import has_bfloat16
-from nrtr_cli.model.network import Nrtr
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.runtime.torch_engine import has_bfloat16
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.loss import Loss, send
 from nrtr_cli.training.optimizers import make_optimizers

@@ -14,8 +14,8 @@ import torch
 
 from nrtr_cli.errors import NrtrError
 from nrtr_cli.evaluation.metrics import Scores
-from nrtr_cli.model.engine import TorchEngine
-from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.feed import Skipped
 from nrtr_cli.training.learner import Learner
@@ -105,7 +105,7 @@ class Loop:
         if not self.process.leads:
             return
         engine = TorchEngine(self.learner.network.eval(), self.learner.autocast)
-        reader = Reader(engine, self.run.config, batch_size=64)
+        reader = Pipeline(engine, self.run.config, batch_size=64)
         for crops in self.validation:
             scores = status.validation[crops.name] = crops.measure(reader)
             self._record(

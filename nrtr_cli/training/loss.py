@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.arrays import Integers, Levels
-from nrtr_cli.config import Layout
-from nrtr_cli.model.network import Encoded
-from nrtr_cli.recognition.lines import central_frames
+from nrtr_cli.config import Orientation
+from nrtr_cli.networks.network import Encoded
+from nrtr_cli.recognition.windows import central_frames
 from nrtr_cli.training.batches import Batch, Labels
 
 _IMPOSSIBLE = -1e4
@@ -92,7 +92,7 @@ class Loss(nn.Module):
     def forward(self, encoded: Encoded, decoded: Tensor, batch: Batch) -> Tensor:
         labels, whole = batch.crops, len(batch.crops.tokens)
         # Turned text and paragraphs teach only the layout head.
-        upright = batch.layouts[:whole] == Layout.UPRIGHT
+        upright = batch.layouts[:whole] == Orientation.UPRIGHT
         counted = (np.arange(decoded.shape[1]) <= labels.lengths[:, None]) & upright[:, None]
         weights = self._send(counted.astype(np.float32))
         total = self._decoder_cost(decoded, encoded.ctc, labels, weights)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from nrtr_cli.model.network import Nrtr
+from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.recipe import Recipe
 
 _MOMENTUM = 0.95

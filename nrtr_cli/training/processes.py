@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import distributed
 
-from nrtr_cli.cores import usable_cores
-from nrtr_cli.model.engine import torch_device
+from nrtr_cli.runtime.cores import usable_cores
+from nrtr_cli.runtime.torch_engine import torch_device
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from nrtr_cli.checkpoints.registry import registered_models
 from nrtr_cli.config import PRESETS, Architecture
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.store.registry import registered_models
 from nrtr_cli.synthesis.synthesizer import Materials
 from nrtr_cli.textfiles import read_lines
 

@@ -12,12 +12,13 @@ import msgspec
 import torch
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.checkpoints.folder import CARD_FILE, REQUIRED_FILES
-from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import PRESETS
 from nrtr_cli.errors import UsageError
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.weights import grown, load_network
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.networks.weights import grown, load_network
+from nrtr_cli.store.folder import CARD_FILE, REQUIRED_FILES
+from nrtr_cli.store.registry import locate_model
+from nrtr_cli.store.transfers import file_digest
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.curves import CURVES_FILE, plot_curves
 from nrtr_cli.training.data import Data, open_data
@@ -26,12 +27,11 @@ from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
 from nrtr_cli.training.processes import Process
 from nrtr_cli.training.recipe import Recipe, Settings, make_recipe
-from nrtr_cli.training.screen import Screen
 from nrtr_cli.training.shipping import Outcome, ship
+from nrtr_cli.training.sieve import Sieve
 from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
 from nrtr_cli.training.validation import ValidationSet
 from nrtr_cli.training.workers import drawn_by_workers
-from nrtr_cli.transfers import file_digest
 
 # A copy of the starting model, which the result is compared with.
 _ORIGINAL = "original"
@@ -146,7 +146,7 @@ def train(
         workers = 0 if process.device.type == "cpu" else max(1, process.cores - 1)
     # A GPU learns from crops faster than the cores can screen them.
     if run.recipe.screen and not workers:
-        screen = Screen(run.recipe.screen, run.config.preprocessing)
+        screen = Sieve(run.recipe.screen, run.config.preprocessing)
     feed = Feed(run.recipe, run.config, data.sources, seed, screen)
     validation = []
     if process.leads:

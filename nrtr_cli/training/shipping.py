@@ -10,28 +10,28 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from nrtr_cli.checkpoints.folder import (
+from nrtr_cli.decoding.words import WordList, read_word_list
+from nrtr_cli.evaluation.metrics import Scores, letters_and_digits
+from nrtr_cli.networks.export import export_graphs
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.networks.weights import load_network, save_weights
+from nrtr_cli.recognition.confidence import fit_calibration
+from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.recognition.preprocessing import standardize
+from nrtr_cli.runtime.onnx_engine import OnnxEngine
+from nrtr_cli.store.folder import (
     CARD_FILE,
     REQUIRED_FILES,
     WORDS_FILE,
     read_config,
     write_config,
 )
-from nrtr_cli.evaluation.metrics import Scores, letters_and_digits
-from nrtr_cli.model.export import export_graphs
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.weights import load_network, save_weights
-from nrtr_cli.recognition.confidence import fit_calibration
-from nrtr_cli.recognition.onnx_engine import OnnxEngine
-from nrtr_cli.recognition.preprocessing import standardize
-from nrtr_cli.recognition.reader import Reader
-from nrtr_cli.recognition.words import WordList, read_word_list
+from nrtr_cli.store.transfers import staged
 from nrtr_cli.training.card import model_card
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.state import Run
 from nrtr_cli.training.validation import RENDERED, ValidationSet
 from nrtr_cli.training.word_list import make_word_list
-from nrtr_cli.transfers import staged
 
 _RANGE_BATCHES = 24
 _CROPS_PER_RANGE_BATCH = 12
@@ -46,8 +46,8 @@ class Outcome:
     kept_original: bool
 
 
-def _reader(folder: Path) -> Reader:
-    return Reader(OnnxEngine(folder), read_config(folder), 32, folder / WORDS_FILE)
+def _reader(folder: Path) -> Pipeline:
+    return Pipeline(OnnxEngine(folder), read_config(folder), 32, folder / WORDS_FILE)
 
 
 def _measure(folder: Path, validation: Sequence[ValidationSet]) -> dict[str, Scores]:

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from nrtr_cli.config import ModelConfig
 from nrtr_cli.errors import UsageError
-from nrtr_cli.model.network import Nrtr
+from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.recipe import Recipe
 
 FORMAT_VERSION = 1

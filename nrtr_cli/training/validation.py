@@ -8,10 +8,10 @@ from nrtr_cli.arrays import Pixels
 from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
-from nrtr_cli.recognition.attempt import Attempt
-from nrtr_cli.recognition.framing import frame
-from nrtr_cli.recognition.images import load_image
-from nrtr_cli.recognition.reader import Reader
+from nrtr_cli.images.files import load_image
+from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.margins import trim
+from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.synthesis.synthesizer import Synthesizer
 
 RENDERED = "rendered"
@@ -33,7 +33,7 @@ class ValidationSet:
         crops, labels = [], []
         for sample in samples:
             try:
-                crops.append(frame(load_image(sample.image)).grey)
+                crops.append(trim(load_image(sample.image)).grey)
                 labels.append(sample.text)
             except ImageError as error:
                 skipped[f"{name}: {sample.name}"] = "unreadable validation image"
@@ -47,13 +47,13 @@ class ValidationSet:
         """Its labels are exact, so it shows whether case and punctuation are being learned."""
         rng = Random("validation")
         drawings = [synthesizer.draw(rng) for _ in range(_RENDERED_COUNT)]
-        crops = [frame(drawing.pixels).grey for drawing in drawings]
+        crops = [trim(drawing.pixels).grey for drawing in drawings]
         return cls(RENDERED, Protocol.EXACT, crops, [drawing.text for drawing in drawings])
 
-    def attempts(self, reader: Reader) -> Iterator[Attempt]:
+    def attempts(self, reader: Pipeline) -> Iterator[FreeReading]:
         for start in range(0, len(self.crops), _CROPS_PER_READ):
             yield from reader.read(self.crops[start : start + _CROPS_PER_READ])
 
-    def measure(self, reader: Reader) -> Scores:
+    def measure(self, reader: Pipeline) -> Scores:
         texts = (attempt.text for attempt in self.attempts(reader))
         return score(zip(self.labels, texts, strict=True), self.protocol)

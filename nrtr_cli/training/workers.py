@@ -12,7 +12,7 @@ import cv2
 
 from nrtr_cli.config import ModelConfig
 from nrtr_cli.errors import NrtrError
-from nrtr_cli.recognition.parallel import serve_parent
+from nrtr_cli.runtime.parallel import serve_parent
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.feed import Feed, Skipped

@@ -7,8 +7,8 @@ import numpy as np
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
+from nrtr_cli.images.grey import to_grey
 from nrtr_cli.recognition.clutter import without_rules_and_dust
-from nrtr_cli.recognition.grey import to_grey
 
 LONGEST_ASPECT = 600
 # The short side at which margins are sought, and the one that is kept for reading.
@@ -24,7 +24,7 @@ _SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Frame:
+class Crop:
     grey: Pixels
     # Left, top, right and bottom of `grey` in the pixels that the user gave.
     box: tuple[float, float, float, float]
@@ -88,7 +88,7 @@ def _narrowed(pixels: Pixels) -> tuple[int, int, Pixels]:
     return 0, y, pixels[y : round((bottom + spare) * step)]
 
 
-def frame(pixels: Pixels, scale: float = 1.0) -> Frame:
+def trim(pixels: Pixels, scale: float = 1.0) -> Crop:
     """`scale` is how many of the user's pixels each of these stands for."""
     height, width = pixels.shape[:2]
     if max(height, width) > LONGEST_ASPECT * min(height, width):
@@ -102,4 +102,4 @@ def frame(pixels: Pixels, scale: float = 1.0) -> Frame:
     content = np.ascontiguousarray(_shrunk(grey[top:bottom, left:right], _KEPT_SIDE))
     edges = x + left * step, y + top * step, x + right * step, y + bottom * step
     left, top, right, bottom = (scale * edge for edge in edges)
-    return Frame(content, (left, top, right, bottom))
+    return Crop(content, (left, top, right, bottom))

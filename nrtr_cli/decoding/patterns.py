@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from nrtr_cli.alphabet import END, Alphabet, Tokens
 from nrtr_cli.arrays import Integers
+from nrtr_cli.decoding.search import NEVER
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.search import NEVER
 
 MOST_STATES = 5000
 LONGEST_MATCH = 200

@@ -10,11 +10,11 @@ from rapidfuzz.distance import Levenshtein
 
 from nrtr_cli.alphabet import END, Alphabet, Tokens
 from nrtr_cli.arrays import Integers
+from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.scoring import Folding
+from nrtr_cli.decoding.search import NEVER, beam_search
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Folding
-from nrtr_cli.recognition.search import NEVER, beam_search
+from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.textfiles import tidy
 
 # Up to this size every entry is scored; a larger lexicon is searched as a trie.

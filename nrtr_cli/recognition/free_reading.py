@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from nrtr_cli.arrays import Floats
-from nrtr_cli.config import Layout
-from nrtr_cli.recognition.engine import Encoding
-from nrtr_cli.recognition.scoring import Checked
+from nrtr_cli.config import Orientation
+from nrtr_cli.decoding.scoring import Decoded
+from nrtr_cli.runtime.engine import Encoding
 
 
 @dataclass(slots=True)
-class Attempt:
+class FreeReading:
     """The free reading of a crop in one orientation."""
 
-    checked: Checked
+    checked: Decoded
     text: str
     evidence: Floats
     text_confidence: float
@@ -23,7 +23,7 @@ class Attempt:
 
     @property
     def confidence(self) -> float:
-        return self.text_confidence * self.layout[Layout.UPRIGHT]
+        return self.text_confidence * self.layout[Orientation.UPRIGHT]
 
     @property
     def encoding(self) -> Encoding:

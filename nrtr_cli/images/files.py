@@ -15,8 +15,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
-from nrtr_cli.recognition import deep_colour
-from nrtr_cli.recognition.levels import to_eight_bits
+from nrtr_cli.images import deep_colour
+from nrtr_cli.images.levels import to_eight_bits
 
 MOST_PIXELS = 64_000_000
 MOST_PAGES = 1000

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nrtr_cli.model.network import Convolution, Nrtr
+from nrtr_cli.networks.network import Convolution, Nrtr
 
 
 class _PackedConvolution(nn.Module):

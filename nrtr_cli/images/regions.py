@@ -9,7 +9,7 @@ import numpy as np
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
-from nrtr_cli.recognition.images import ImageSource, check_size
+from nrtr_cli.images.files import ImageSource, check_size
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Floats, Pixels
-from nrtr_cli.recognition.decoding import check
-from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Checked, Folding, winners
-from nrtr_cli.recognition.words import WORD, KnownWords
+from nrtr_cli.decoding.greedy import check
+from nrtr_cli.decoding.scoring import Decoded, Folding, winners
+from nrtr_cli.decoding.words import WORD, KnownWords
+from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.textfiles import unaccented
 
 # A text with a digit, or with a space or a mark between its letters, is never respelled.
@@ -53,9 +53,9 @@ class Speller:
         engine: Engine,
         images: Sequence[Pixels],
         encoding: Encoding,
-        texts: Sequence[Checked],
+        texts: Sequence[Decoded],
         likelihoods: Floats,
-    ) -> dict[int, tuple[Checked, float]]:
+    ) -> dict[int, tuple[Decoded, float]]:
         """By crop, the known words that beat `texts`; likelihoods are the CTC head's, folded."""
         rivals = {
             (crop, self._alphabet.encode(word)): likelihood
@@ -79,7 +79,7 @@ class Speller:
         }
 
     def _rivals(
-        self, encoding: Encoding, crop: int, text: Checked, likelihood: float
+        self, encoding: Encoding, crop: int, text: Decoded, likelihood: float
     ) -> list[tuple[str, float]]:
         match = _WORD.fullmatch(self._alphabet.decode(text.tokens))
         if match is None or encoding.frames is None or not self._words:

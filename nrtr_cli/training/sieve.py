@@ -8,15 +8,15 @@ import numpy as np
 
 from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.arrays import Floats
-from nrtr_cli.checkpoints.folder import read_config
-from nrtr_cli.checkpoints.registry import locate_model
 from nrtr_cli.config import Preprocessing
+from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.scoring import Folding
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.lines import central_frames
-from nrtr_cli.recognition.onnx_engine import OnnxEngine
 from nrtr_cli.recognition.preprocessing import standardize
-from nrtr_cli.recognition.scoring import Folding
+from nrtr_cli.recognition.windows import central_frames
+from nrtr_cli.runtime.onnx_engine import OnnxEngine
+from nrtr_cli.store.folder import read_config
+from nrtr_cli.store.registry import locate_model
 from nrtr_cli.training.batches import Example
 
 # The chance of keeping a crop, at each negative log-likelihood of its reading.
@@ -26,7 +26,7 @@ _WORD_LENGTH = 8
 _COLUMNS_PER_CALL = 2400
 
 
-class Screen:
+class Sieve:
     """An int8 model reads a crop for an eighth of what it costs to learn from it.
 
     It never sees the label, so what is kept still teaches the true odds of each text.

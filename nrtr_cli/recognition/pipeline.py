@@ -8,22 +8,22 @@ import numpy as np
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Pixels
-from nrtr_cli.config import Layout, ModelConfig
-from nrtr_cli.recognition import lines
-from nrtr_cli.recognition.attempt import Attempt
+from nrtr_cli.config import ModelConfig, Orientation
+from nrtr_cli.decoding.greedy import check, read_freely
+from nrtr_cli.decoding.scoring import Decoded, Folding, joint_scores
+from nrtr_cli.decoding.spelling import NEUTRAL_BONUS, Speller
+from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.confidence import confidences, ctc_likelihoods, evidence
-from nrtr_cli.recognition.decoding import check, read_freely
-from nrtr_cli.recognition.engine import Encoding, Engine
+from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.preprocessing import fit, standardize
-from nrtr_cli.recognition.scoring import Checked, Folding, joint_scores
-from nrtr_cli.recognition.spelling import NEUTRAL_BONUS, Speller
 from nrtr_cli.recognition.turns import is_better_turned, turns_to_try
+from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.textfiles import tidy
 
-_ONLY_UPRIGHT = [1.0] + [0.0] * (len(Layout) - 1)
+_ONLY_UPRIGHT = [1.0] + [0.0] * (len(Orientation) - 1)
 
 
-class Reader:
+class Pipeline:
     def __init__(
         self, engine: Engine, config: ModelConfig, batch_size: int, words: Path | None = None
     ) -> None:
@@ -32,7 +32,7 @@ class Reader:
         self.folding = Folding.to_letters_and_digits(self.alphabet)
         self._speller = words and Speller(words, self.alphabet, self.folding)
 
-    def read(self, crops: Sequence[Pixels]) -> list[Attempt]:
+    def read(self, crops: Sequence[Pixels]) -> list[FreeReading]:
         """The best attempt for each grey crop, over the turns that it calls for."""
         best = self.read_upright(crops)
         turns = [(i, turn) for i, crop in enumerate(crops) for turn in turns_to_try(crop, best[i])]
@@ -43,34 +43,37 @@ class Reader:
                 best[index] = attempt
         return best
 
-    def read_upright(self, crops: Sequence[Pixels]) -> list[Attempt]:
-        attempts: dict[int, Attempt] = {}
+    def read_upright(self, crops: Sequence[Pixels]) -> list[FreeReading]:
+        attempts: dict[int, FreeReading] = {}
         for members, encoding in self._encodings(crops):
             read = self._attempts([crops[index] for index in members], encoding)
             attempts.update(zip(members, read, strict=True))
         return [attempts[index] for index in range(len(crops))]
 
-    def confidence_of(self, attempt: Attempt, other: Checked) -> float:
+    def confidence_of(self, attempt: FreeReading, other: Decoded) -> float:
         """The confidence in another text for the same crop."""
         if not (letters := self.folding.tokens(other.tokens)):
             # With no letter or digit to be right about, the marks themselves must fit.
             chance = np.exp(joint_scores(attempt.encoding, np.zeros(1, int), [other])[0])
-            return float(chance) * attempt.layout[Layout.UPRIGHT]
+            return float(chance) * attempt.layout[Orientation.UPRIGHT]
         inside = self.alphabet.decode(other.tokens).lower() in attempt.text.lower()
         # Marks at the ends, such as a currency sign, do not bear on what is left.
         if inside and letters == self.folding.tokens(attempt.checked.tokens):
             return attempt.confidence
         likelihoods = ctc_likelihoods(attempt.encoding, [other], self.folding)
         rows = evidence([other], likelihoods, [NEUTRAL_BONUS], self.folding)
-        return float(confidences(rows, self.config.calibration)[0]) * attempt.layout[Layout.UPRIGHT]
+        return (
+            float(confidences(rows, self.config.calibration)[0])
+            * attempt.layout[Orientation.UPRIGHT]
+        )
 
     def _encodings(self, crops: Sequence[Pixels]) -> Iterator[tuple[Sequence[int], Encoding]]:
         settings = self.config.preprocessing
         by_width = defaultdict(list)
         for index, crop in enumerate(crops):
-            if self.config.architecture.ctc_frames and lines.is_long(crop, settings):
+            if self.config.architecture.ctc_frames and windows.is_long(crop, settings):
                 space = self.alphabet.token_of.get(" ")
-                yield [index], lines.encode_line(self.engine, crop, settings, space)
+                yield [index], windows.encode_line(self.engine, crop, settings, space)
             else:
                 fitted = fit(crop, settings)
                 by_width[fitted.shape[1]].append((index, fitted))
@@ -80,7 +83,7 @@ class Reader:
                 indices, batch = zip(*members[start : start + size], strict=True)
                 yield indices, self.engine.encode(standardize(batch))
 
-    def _attempts(self, crops: Sequence[Pixels], encoding: Encoding) -> Iterator[Attempt]:
+    def _attempts(self, crops: Sequence[Pixels], encoding: Encoding) -> Iterator[FreeReading]:
         checked = read_freely(self.engine, encoding, self.config.max_length)
         texts = [self.alphabet.decode(one.tokens) for one in checked]
         for row, text in enumerate(texts):
@@ -100,4 +103,4 @@ class Reader:
         layouts = None if encoding.layout is None else np.exp(encoding.layout).tolist()
         for row, text in enumerate(texts):
             layout = layouts[row] if layouts else _ONLY_UPRIGHT
-            yield Attempt(checked[row], text, rows[row], chances[row], layout, encoding, row)
+            yield FreeReading(checked[row], text, rows[row], chances[row], layout, encoding, row)

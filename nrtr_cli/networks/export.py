@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from nrtr_cli.arrays import Integers, Levels
-from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.packing import with_packed_input
-from nrtr_cli.model.quantization import quantize
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.networks.packing import with_packed_input
+from nrtr_cli.networks.quantization import quantize
+from nrtr_cli.store.folder import DECODER_FILE, ENCODER_FILE
 
 
 class _Encoder(nn.Module):

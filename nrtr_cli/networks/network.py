@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from nrtr_cli.alphabet import END
-from nrtr_cli.config import Architecture, Layout, ModelConfig
+from nrtr_cli.config import Architecture, ModelConfig, Orientation
 
 
 def sinusoids(positions: Tensor, size: int) -> Tensor:
@@ -144,7 +144,7 @@ class Encoded(NamedTuple):
 
     memory: Tensor  # crop, token, d_model
     ctc: Tensor | None  # crop, frame, class
-    layout: Tensor | None  # crop, Layout
+    layout: Tensor | None  # crop, Orientation
 
 
 class Nrtr(nn.Module):
@@ -158,7 +158,7 @@ class Nrtr(nn.Module):
         self.ctc_head = (
             nn.Linear(shape.d_model, classes * shape.ctc_frames) if shape.ctc_frames else None
         )
-        self.layout_head = nn.Linear(shape.d_model, len(Layout)) if shape.layout_head else None
+        self.layout_head = nn.Linear(shape.d_model, len(Orientation)) if shape.layout_head else None
         self.embedding = nn.Embedding(classes, shape.d_model)
         self.decoder = nn.ModuleList(DecoderBlock(shape) for _ in range(shape.decoder_blocks))
         self.decoder_norm = nn.LayerNorm(shape.d_model)

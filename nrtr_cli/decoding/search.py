@@ -7,9 +7,9 @@ import numpy as np
 
 from nrtr_cli.alphabet import END, Tokens
 from nrtr_cli.arrays import Floats, Integers
-from nrtr_cli.recognition.decoding import check
-from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Folding
+from nrtr_cli.decoding.greedy import check
+from nrtr_cli.decoding.scoring import Folding
+from nrtr_cli.runtime.engine import Encoding, Engine
 
 NEVER = 30_000
 # A text with more characters than frames still needs a rank.

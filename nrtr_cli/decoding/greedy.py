@@ -8,9 +8,9 @@ import numpy as np
 
 from nrtr_cli.alphabet import END, Tokens
 from nrtr_cli.arrays import Floats, Integers
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.scoring import Checked, winners
+from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.scoring import Decoded, winners
+from nrtr_cli.runtime.engine import Encoding, Engine
 
 # A text is padded by its own length alone, so that even rounding cannot depend on the batch.
 _LENGTH_STEP = 8
@@ -27,15 +27,15 @@ def _by_length(texts: Sequence[Tokens]) -> Iterator[tuple[int, list[int]]]:
             yield length, members[start : start + _MOST_ROWS]
 
 
-def _seen_by_ctc(log_probabilities: Floats, text: Tokens) -> Checked:
+def _seen_by_ctc(log_probabilities: Floats, text: Tokens) -> Decoded:
     """Stands in for the decoder on a long line, with each character's own frame."""
     end = log_probabilities[log_probabilities[:, END].argmax()]
-    return Checked(text, np.vstack([log_probabilities[ctc.align(log_probabilities, text)], end]))
+    return Decoded(text, np.vstack([log_probabilities[ctc.align(log_probabilities, text)], end]))
 
 
 def check(
     engine: Engine, encoding: Encoding, crops: Integers, texts: Sequence[Tokens]
-) -> list[Checked]:
+) -> list[Decoded]:
     """Runs the decoder once over each text, on the crop at the same place in `crops`."""
     if encoding.memory is None and encoding.ctc is not None:
         return [
@@ -46,18 +46,18 @@ def check(
         tokens = np.array([texts[i] + (END,) * (length - len(texts[i])) for i in members], np.int64)
         scores = engine.decode(encoding.memory[crops[members]], tokens)
         for index, row in zip(members, scores, strict=True):
-            checked[index] = Checked(texts[index], row[: len(texts[index]) + 1])
+            checked[index] = Decoded(texts[index], row[: len(texts[index]) + 1])
     return [checked[index] for index in range(len(texts))]
 
 
-def _continuation(draft: Checked, max_length: int) -> Tokens:
+def _continuation(draft: Decoded, max_length: int) -> Tokens:
     best = [*draft.log_probabilities.argmax(1).tolist(), END]
     return tuple(best[: min(best.index(END), max_length)])
 
 
 def greedy(
-    engine: Engine, encoding: Encoding, drafts: Sequence[Checked], max_length: int
-) -> list[Checked]:
+    engine: Engine, encoding: Encoding, drafts: Sequence[Decoded], max_length: int
+) -> list[Decoded]:
     """Step-by-step greedy decoding in few passes.
 
     The decoder's choices, given a draft, become the next draft. Each pass settles at least
@@ -75,7 +75,7 @@ def greedy(
             current[crop] = result
 
 
-def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Checked]:
+def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Decoded]:
     """The greedy text of each crop, or its CTC draft or nothing, as both heads together prefer."""
     crops = np.arange(len(encoding.memory if encoding.ctc is None else encoding.ctc))
     if encoding.ctc is None:
@@ -88,7 +88,7 @@ def read_freely(engine: Engine, encoding: Encoding, max_length: int) -> list[Che
     rivals = [(crop, one) for crop, one in enumerate(drafts) if one.tokens != texts[crop].tokens]
     # On a patch without text, greedy decoding may start a word that is less likely than none.
     rivals += [
-        (crop, Checked((), text.log_probabilities[:1]))
+        (crop, Decoded((), text.log_probabilities[:1]))
         for crop, text in enumerate(texts)
         if text.tokens and text.log_probabilities[0, END] > _PERHAPS_EMPTY
     ]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-from nrtr_cli.checkpoints.folder import CARD_FILE, CONFIG_FILE, REQUIRED_FILES, parse_config
 from nrtr_cli.errors import NrtrError, UsageError
-from nrtr_cli.transfers import file_digest, staged
+from nrtr_cli.store.folder import CARD_FILE, CONFIG_FILE, REQUIRED_FILES, parse_config
+from nrtr_cli.store.transfers import file_digest, staged
 
 _LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 

@@ -15,7 +15,7 @@ class Encoding:
 
     memory: Any  # by crop, on the engine's device; None for a line too long for the decoder
     ctc: Floats | None  # crop, frame, class
-    layout: Floats | None  # crop, Layout
+    layout: Floats | None  # crop, Orientation
 
     @cached_property
     def frames(self) -> Floats | None:

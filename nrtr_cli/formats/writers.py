@@ -8,7 +8,7 @@ import sys
 from enum import StrEnum
 from typing import Any
 
-from nrtr_cli.cli.terminal import console, table, tell
+from nrtr_cli.formats.terminal import console, table, tell
 
 Row = dict[str, Any]
 

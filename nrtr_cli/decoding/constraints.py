@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nrtr_cli.alphabet import Alphabet, Tokens
+from nrtr_cli.decoding.greedy import check
+from nrtr_cli.decoding.lexicon import Lexicon
+from nrtr_cli.decoding.patterns import Pattern, expand_ranges
+from nrtr_cli.decoding.scoring import Decoded, Folding, joint_scores
+from nrtr_cli.decoding.search import beam_search
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.decoding import check
-from nrtr_cli.recognition.engine import Encoding, Engine
-from nrtr_cli.recognition.lexicon import Lexicon
-from nrtr_cli.recognition.patterns import Pattern, expand_ranges
-from nrtr_cli.recognition.scoring import Checked, Folding, joint_scores
-from nrtr_cli.recognition.search import beam_search
+from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.textfiles import tidy
 
 # Texts that the CTC head proposes for both heads to judge, beyond those asked for.
@@ -23,7 +23,7 @@ _BEAM_WIDTH = 12
 
 class Choice(NamedTuple):
     text: str
-    checked: Checked
+    checked: Decoded
     log_likelihood: float
 
 
@@ -52,7 +52,7 @@ class PatternConstraint:
         self._pattern = Pattern(alphabet, allow, pattern)
         self._folding = Folding(alphabet, self._pattern.usable)
 
-    def settled(self, free: Checked, confidence: float) -> str | None:
+    def settled(self, free: Decoded, confidence: float) -> str | None:
         """The answer, where the free reading already gives it."""
         return self._alphabet.decode(free.tokens) if self._pattern.accepts(free.tokens) else None
 
@@ -64,7 +64,7 @@ class PatternConstraint:
         self,
         engine: Engine,
         encoding: Encoding,
-        free: Checked,
+        free: Decoded,
         count: int,
         first: str | None = None,
     ) -> list[Choice]:
@@ -90,7 +90,7 @@ class LexiconConstraint:
         self._alphabet, self._folding = alphabet, folding
         self.lexicon = Lexicon(alphabet, entries)
 
-    def settled(self, free: Checked, confidence: float) -> str | None:
+    def settled(self, free: Decoded, confidence: float) -> str | None:
         """The answer, where the free reading is an entry and likelier than all other texts."""
         key, text = self._folding.tokens(free.tokens), self._alphabet.decode(free.tokens)
         spellings = self.lexicon.spellings(key, text)
@@ -104,7 +104,7 @@ class LexiconConstraint:
         self,
         engine: Engine,
         encoding: Encoding,
-        free: Checked,
+        free: Decoded,
         count: int,
         first: str | None = None,
     ) -> list[Choice]:

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from nrtr_cli.alphabet import END, Alphabet, Tokens
 from nrtr_cli.arrays import Floats, Integers
-from nrtr_cli.recognition import ctc
-from nrtr_cli.recognition.engine import Encoding
+from nrtr_cli.decoding import ctc
+from nrtr_cli.runtime.engine import Encoding
 from nrtr_cli.textfiles import unaccented
 
 _LOOK_ALIKES = ("0Oo", "1Il", "2Z", "5S", "8B")
 
 
-class Checked(NamedTuple):
+class Decoded(NamedTuple):
     """A text with the decoder's view of it."""
 
     tokens: Tokens
@@ -77,7 +77,7 @@ class TokenScores(NamedTuple):
     starts: Integers
 
 
-def decoder_scores(texts: Sequence[Checked], folding: Folding | None = None) -> TokenScores:
+def decoder_scores(texts: Sequence[Decoded], folding: Folding | None = None) -> TokenScores:
     rows = np.concatenate([text.log_probabilities for text in texts])
     tokens = np.array([token for text in texts for token in (*text.tokens, END)])
     starts = np.cumsum([0, *(len(text.tokens) + 1 for text in texts[:-1])])
@@ -89,7 +89,7 @@ def decoder_scores(texts: Sequence[Checked], folding: Folding | None = None) -> 
 
 
 def ctc_scores(
-    frames: Floats, crops: Integers, texts: Sequence[Checked], folding: Folding | None = None
+    frames: Floats, crops: Integers, texts: Sequence[Decoded], folding: Folding | None = None
 ) -> Floats:
     if folding is None:
         return ctc.log_likelihoods(frames, crops, [text.tokens for text in texts])
@@ -98,7 +98,7 @@ def ctc_scores(
 
 
 def joint_scores(
-    encoding: Encoding, crops: Integers, texts: Sequence[Checked], folding: Folding | None = None
+    encoding: Encoding, crops: Integers, texts: Sequence[Decoded], folding: Folding | None = None
 ) -> Floats:
     """The mean, over the model's heads, of each text's log-likelihood."""
     _, per_token, starts = decoder_scores(texts, folding)
@@ -110,10 +110,10 @@ def joint_scores(
 
 def winners(
     encoding: Encoding,
-    texts: Sequence[Checked],
-    rivals: Sequence[tuple[int, Checked]],
+    texts: Sequence[Decoded],
+    rivals: Sequence[tuple[int, Decoded]],
     bonus: Callable[[Tokens], float] = lambda _: 0.0,
-) -> list[Checked]:
+) -> list[Decoded]:
     """Each crop's text, or a rival for that crop which both heads together prefer."""
     best = list(texts)
     if rivals:

@@ -8,8 +8,8 @@ import numpy as np
 from nrtr_cli.alphabet import END
 from nrtr_cli.arrays import Floats, Integers, Pixels
 from nrtr_cli.config import Preprocessing
-from nrtr_cli.recognition.engine import Encoding, Engine
 from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
+from nrtr_cli.runtime.engine import Encoding, Engine
 
 _SQUEEZE = 1.1
 # In heights. The decoder loses its place in a longer crop.

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from nrtr_cli.checkpoints.folder import CONFIG_FILE
 from nrtr_cli.errors import UsageError
-from nrtr_cli.transfers import cache_folder
+from nrtr_cli.store.folder import CONFIG_FILE
+from nrtr_cli.store.transfers import cache_folder
 
 _PACKAGE = Path(__file__).parents[1]
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?")
@@ -73,7 +73,7 @@ def locate_model(model: str | os.PathLike[str]) -> Path:
             f" Face Hub, or {', '.join(registered_models())}"
         )
     if entry.repository and not entry.is_present:
-        from nrtr_cli.checkpoints.hub import pull  # slow to import
+        from nrtr_cli.store.hub import pull  # slow to import
 
         pull(entry.repository, entry.revision, entry.files, entry.folder)
     return entry.folder

@@ -7,9 +7,9 @@ import numpy as np
 import onnxruntime
 
 from nrtr_cli.arrays import Floats, Integers, Levels
-from nrtr_cli.checkpoints.folder import DECODER_FILE, ENCODER_FILE
 from nrtr_cli.errors import UsageError
-from nrtr_cli.recognition.engine import Encoding
+from nrtr_cli.runtime.engine import Encoding
+from nrtr_cli.store.folder import DECODER_FILE, ENCODER_FILE
 
 # So few that the feature maps stay in the core's cache.
 _COLUMNS_PER_CALL = 4000

@@ -7,10 +7,10 @@ import safetensors.torch
 from safetensors import SafetensorError
 
 from nrtr_cli.alphabet import Alphabet, plain_form
-from nrtr_cli.checkpoints.folder import CONFIG_FILE, WEIGHTS_FILE, read_config
 from nrtr_cli.config import ModelConfig
 from nrtr_cli.errors import UsageError
-from nrtr_cli.model.network import Nrtr
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.store.folder import CONFIG_FILE, WEIGHTS_FILE, read_config
 
 _TWIN_HANDICAP = 3.0
 

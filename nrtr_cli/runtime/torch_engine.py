@@ -7,9 +7,9 @@ from torch import Tensor
 
 from nrtr_cli.arrays import Floats, Integers, Levels
 from nrtr_cli.errors import UsageError
-from nrtr_cli.model.network import Nrtr
-from nrtr_cli.model.weights import load_network
-from nrtr_cli.recognition.engine import Encoding
+from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.networks.weights import load_network
+from nrtr_cli.runtime.engine import Encoding
 
 
 def torch_device(name: str) -> torch.device:
