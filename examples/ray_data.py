@@ -9,7 +9,7 @@ import sys
 
 from nrtr_cli import Reading, Recognizer
 
-SUFFIXES = "png jpg jpeg webp avif tif tiff bmp gif pnm pbm pgm ppm"
+SUFFIXES = "png jpg jpeg webp avif heic tif tiff bmp gif pnm pbm pgm ppm"
 
 
 class ReadCrops:
@@ -39,4 +39,5 @@ def main(crops: str, readings: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(os.path.abspath, sys.argv[1:]))
+    # Workers have working directories of their own; s3:// and the like stay as they are.
+    main(*(path if "://" in path else os.path.abspath(path) for path in sys.argv[1:]))

@@ -73,6 +73,12 @@ class Alphabet:
         return np.array([END, *(self.token_of.get(c.lower(), token) for c, token in pairs)])
 
     @cached_property
+    def is_lower_case(self) -> NDArray[np.bool_]:
+        """For each class, whether it is its own lower-case form."""
+        own: NDArray[np.bool_] = self.lower_case == np.arange(self.classes)
+        return own
+
+    @cached_property
     def is_mark(self) -> NDArray[np.bool_]:
         """For each class, whether it is punctuation, a symbol or the space."""
         return np.array([False, *(not c.isalnum() and c != UNKNOWN for c in self.characters)])

@@ -54,6 +54,7 @@ class ModelConfig:
     max_length: int = 64
     # Weights of the logistic model in recognition/confidence.py; training fits them.
     calibration: tuple[float, float, float, float, float] = (0.0, 0.6, 0.4, 0.0, 0.0)
+    line_calibration: tuple[float, float] = (0.0, 1.0)
 
 
 _PAPER_BASE = ModelConfig(

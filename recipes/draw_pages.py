@@ -1,7 +1,7 @@
 """Draws pages with Chromium and PDFium, and cuts them into lines with exact labels.
 
     apt-get install chromium && pip install playwright pypdfium2
-    python recipes/draw_pages.py OUT --pages 150 --fonts data/debian-fonts/print --text data/text/train
+    python recipes/draw_pages.py OUT --pages 150 --fonts FOLDER... --text FILE...
 
 OUT is an image folder of the lines. OUT/pages holds the pages, with each line's box.
 """
@@ -80,11 +80,11 @@ def picture(rng: Random, page: Page) -> Image.Image:
 
 def boxes(image: Image.Image, lines: list) -> Iterator[tuple[str, tuple[int, ...]]]:
     grey, scale = np.asarray(image.convert("L"), int), image.width / WIDTH
-    for text, *edges in lines:
+    for text, *edges in filter(lambda line: line[0], lines):
         top, bottom = (round(edge * scale) for edge in edges)
         band = grey[top:bottom, : round((WIDTH - MARGIN / 2) * scale)]
         inked = np.flatnonzero(abs(band - band[0, 5]).max(0)[5:] > 20) + 5
-        if text and len(inked):
+        if len(inked):
             spare = (bottom - top) // 5
             yield text, (int(inked[0]) - spare, top, int(inked[-1]) + spare, bottom)
 

@@ -5,12 +5,12 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from nrtr_cli.decoding.greedy import check, greedy, read_freely
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import END, LATIN_CHARACTERS, Alphabet, pad_tokens
 from nrtr_cli.config import PRESETS
 from nrtr_cli.decoding import ctc
-from nrtr_cli.decoding.greedy import check, greedy, read_freely
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.packing import with_packed_input
 from nrtr_cli.networks.weights import load_network, with_more_characters

@@ -6,18 +6,18 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from nrtr_cli.decoding.greedy import check
+from nrtr_cli.decoding.scoring import Folding
 from PIL import Image, ImageFilter
 from support import draw, nrtr, read
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.decoding import ctc
-from nrtr_cli.decoding.greedy import check
-from nrtr_cli.decoding.scoring import Folding
 from nrtr_cli.decoding.spelling import Speller
-from nrtr_cli.decoding.words import KnownWords, WordList
 from nrtr_cli.runtime.engine import Encoding
 from nrtr_cli.store.registry import locate_model
+from nrtr_cli.store.words import KnownWords, WordList
 from nrtr_cli.training.word_list import make_word_list
 
 ALPHABET = Alphabet("abcefloté1!ABCEFLOT")

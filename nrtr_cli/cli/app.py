@@ -12,15 +12,17 @@ from nrtr_cli import __version__
 from nrtr_cli.cli.download import download
 from nrtr_cli.cli.evaluate import evaluate
 from nrtr_cli.cli.export import export
+from nrtr_cli.cli.help import Command, Group, examples_of
+from nrtr_cli.cli.process import second_interrupt_kills
 from nrtr_cli.cli.recognize import recognize
 from nrtr_cli.cli.synth import synth
 from nrtr_cli.cli.train import train
-from nrtr_cli.errors import NrtrError, UsageError
+from nrtr_cli.errors import NrtrError, UsageError, is_out_of_memory
 from nrtr_cli.formats.terminal import tell
 
 _CLOSED_PIPE = 141
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 def _show_version(asked: bool) -> None:
@@ -42,7 +44,8 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**options: Any) -> None:
         try:
-            command(**options)
+            with second_interrupt_kills():
+                command(**options)
             sys.stdout.flush()
         except BrokenPipeError:
             # Python flushes once more as it exits.
@@ -51,6 +54,11 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
         except (NrtrError, OSError) as error:
             tell(f"Error: {error}")
             raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            tell("Error: not enough memory; free some, or lower --batch-size")
+            raise typer.Exit(1) from None
 
     return run
 
@@ -64,4 +72,4 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": export,
 }
 for _name, _command in _COMMANDS.items():
-    app.command(_name)(_with_plain_errors(_command))
+    app.command(_name, cls=Command, epilog=examples_of(_name))(_with_plain_errors(_command))

@@ -17,11 +17,15 @@ from nrtr_cli.formats.writers import to_json, use_utf8
 def download(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="NAME...", help="Models, OWNER/REPO@REVISION, or benchmarks."),
+        Argument(metavar="NAME", help="Models, OWNER/REPO@REVISION, or benchmarks."),
     ] = None,
     supplied: Annotated[
         list[Path] | None,
-        Option("--from", help="A benchmark's archive, file or folder that you already have."),
+        Option(
+            "--from",
+            metavar="PATH",
+            help="A benchmark's archive, file or folder that you already have.",
+        ),
     ] = None,
     data_dir: options.DataDirOption = None,
     json: options.JsonOption = False,

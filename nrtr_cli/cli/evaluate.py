@@ -1,12 +1,13 @@
 """`nrtr eval`."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from nrtr_cli import DEFAULT_MODEL
 from nrtr_cli.cli import options
@@ -20,6 +21,11 @@ from nrtr_cli.formats.writers import to_json, use_utf8
 if TYPE_CHECKING:
     from nrtr_cli.evaluation.evaluate import Evaluation
     from nrtr_cli.evaluation.selection import LexiconSource, TestSet
+
+_OWN_START = re.compile(
+    rb'\{"dataset": .*, "file": .*, "label": .*, "text": '
+    rb"|\s*<!doctype html>[\s\S]*<title>nrtr eval: "
+)
 
 
 def evaluate(
@@ -37,7 +43,10 @@ def evaluate(
         str | None, Option(metavar="50|1k|full|FILE", help="Answer with an entry of this lexicon.")
     ] = None,
     protocol: Annotated[
-        Protocol | None, Option(help="standard for benchmarks, exact for other data.")
+        Protocol | None,
+        Option(
+            metavar="NAME", help="standard (for benchmarks), exact (for other data) or caseless."
+        ),
     ] = None,
     model: options.ModelOption = DEFAULT_MODEL,
     data_dir: options.DataDirOption = None,
@@ -47,11 +56,16 @@ def evaluate(
     spelling: options.SpellingOption = True,
     json: options.JsonOption = False,
     predictions: Annotated[
-        Path | None, Option(dir_okay=False, help="Write every crop's result as JSON Lines.")
+        Path | None,
+        Option(dir_okay=False, metavar="FILE", help="Write every crop's result as JSON Lines."),
     ] = None,
     report: Annotated[
-        Path | None, Option(dir_okay=False, help="Write an HTML page of the errors.")
+        Path | None,
+        Option(dir_okay=False, metavar="FILE", help="Write an HTML page of the errors."),
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let those two replace a file that eval did not write.")
+    ] = False,
 ) -> None:
     """Measure a model on benchmarks or on your own labelled crops."""
     tune_process()
@@ -60,8 +74,8 @@ def evaluate(
 
     chosen = _choose(dataset, lexicon, data_dir, image_root)
     inputs = [test_set.samples.origin for test_set, _ in chosen] + [Path(lexicon or "")]
-    _check_outputs([output for output in (predictions, report) if output], inputs)
-    where = options.reading_device(device, lambda: sum(len(one.samples) for one, _ in chosen))
+    _check_outputs([output for output in (predictions, report) if output], inputs, overwrite)
+    where = options.reading_device(device)
     evaluations = []
     use_utf8()
     as_json = json or not sys.stdout.isatty()
@@ -103,10 +117,12 @@ def evaluate(
         from nrtr_cli.evaluation.report import render_report
 
         report.write_text(render_report(model, evaluations), "utf-8", errors="replace")
+    if any(len(one.unreadable) == len(one.predictions) for one in evaluations):
+        raise Exit(1)
 
 
-def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    from nrtr_cli.images.files import IMAGE_SUFFIXES
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path], overwrite: bool) -> None:
+    from nrtr_cli.images.kinds import IMAGE_SUFFIXES
 
     if len({output.resolve() for output in outputs}) < len(outputs):
         raise UsageError("--predictions and --report name the same file")
@@ -114,8 +130,19 @@ def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
         is_crop = output.suffix.lower() in IMAGE_SUFFIXES and output.exists()
         if is_crop or output.resolve() in map(Path.resolve, inputs):
             raise UsageError(f"Writing {output} would overwrite an input")
+        if not overwrite and output.is_file() and not _is_own(output):
+            raise UsageError(
+                f"eval did not write {output}; choose another name, or add --overwrite"
+            )
         if not output.parent.is_dir():
             raise UsageError(f"Cannot write {output}: no folder {output.parent}")
+
+
+def _is_own(output: Path) -> bool:
+    """Whether it is empty or an earlier run's output, so that a command can be run again."""
+    with output.open("rb") as file:
+        start = file.read(4096)
+    return not start or bool(_OWN_START.match(start))
 
 
 def _choose(

@@ -12,7 +12,7 @@ from nrtr_cli.formats.terminal import tell
 
 
 def export(
-    out: Annotated[Path, Option(help="A new or empty folder.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="A new or empty folder.")],
     model: options.ModelOption = DEFAULT_MODEL,
 ) -> None:
     """Write a model's int8 ONNX graphs and config.json, for use without nrtr."""

@@ -1,8 +1,8 @@
 """What `recognize` reads: files, folders, standard input, and lists of files or regions."""
 
-import codecs
 import io
 import json
+import math
 import os
 import re
 import sys
@@ -12,10 +12,13 @@ from typing import Any, NamedTuple, cast
 
 from nrtr_cli.cli.folders import walk
 from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.images.kinds import IMAGE_SUFFIXES
 from nrtr_cli.images.regions import Region
+from nrtr_cli.textfiles import decode_blocks
 
 STDIN = "-"
 _BLOCK_BYTES = 1 << 20
+_REGION_FIELDS = ("box", "quad", "page", "allow", "pattern", "lexicon")
 
 
 class Item(NamedTuple):
@@ -44,43 +47,57 @@ def count_paths(paths: Sequence[str]) -> int:
     return sum(1 if path == STDIN else sum(1 for _ in _expand(path)) for path in paths)
 
 
+def _number(written: str) -> float | str:
+    """One that no float can hold stays as it is written, as text."""
+    return number if math.isfinite(number := float(written)) else written
+
+
 def _json_item(line: str) -> Item:
     try:
-        fields = json.loads(line, parse_constant=lambda _: None)
+        fields = json.loads(line, parse_float=_number, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
         return Item({"file": line}, ImageError(f"the row is not valid JSON: {error}"))
+    if not isinstance(fields, dict):
+        return Item({"file": line}, ImageError("the row is a JSON array; give one object a line"))
     if not isinstance(path := fields.get("file"), str):
         return Item({"file": None} | fields, ImageError('the row has no "file"'))
-    return Item(fields, Region(path, *map(fields.get, ("box", "quad", "page"))))
+    return Item(fields, Region(path, *map(fields.get, _REGION_FIELDS)))
 
 
-def _listed(entries: Iterable[bytes], separator: bytes) -> Iterator[Item]:
+def _listed(entries: Iterable[str]) -> Iterator[Item]:
     for entry in entries:
-        if separator == b"\n":
-            entry = entry.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
-            if b"\0" in entry:
-                raise UsageError("The list of files has NUL bytes: add -0, or save it as UTF-8")
-        line = os.fsdecode(entry)
-        if re.match(r'\s*\{\s*"', line):
+        if "\0" in entry:
+            raise UsageError(
+                "The list of files has NUL bytes. If they separate the names, add -0; if it is"
+                " UTF-16 without a byte-order mark, save it as UTF-8"
+            )
+        line = entry.strip()
+        if re.match(r'\{\s*"', line) or (_is_like_json(line) and not os.path.lexists(entry)):
             yield _json_item(line)
-        elif line.strip():
-            yield from _expand(line)
+        elif line:
+            # Explorer's "Copy as path" adds quotes, and PowerShell pads its columns.
+            path = line[1:-1] if len(line) > 2 and line[0] == line[-1] in "\"'" else line
+            yield from _expand(entry if path == entry or os.path.lexists(entry) else path)
 
 
-def _blocks(stream: io.BufferedReader, separator: bytes) -> Iterator[Iterator[Item]]:
+def _is_like_json(line: str) -> bool:
+    return line.startswith(("{", "[")) and os.path.splitext(line)[1].lower() not in IMAGE_SUFFIXES
+
+
+def _blocks(stream: io.BufferedReader, name: str, separator: str) -> Iterator[Iterator[Item]]:
     with stream:
-        rest = b""
-        while block := stream.read1(_BLOCK_BYTES):
-            *entries, rest = (rest + block).split(separator)
-            yield _listed(entries, separator)
-        yield _listed([rest], separator)
+        for entries in decode_blocks(stream, name, separator, _BLOCK_BYTES):
+            # Split at NUL, each character would be a path, and "/" a whole disk.
+            if separator == "\0" and len(entries) > 3 and max(map(len, entries[:16])) == 1:
+                raise UsageError(f"{name} is UTF-16 without a byte-order mark; save it as UTF-8")
+            yield _listed(entries)
 
 
-def from_list(name: str, separator: bytes) -> Iterator[Iterator[Item]]:
+def from_list(name: str, separator: str) -> Iterator[Iterator[Item]]:
     """Blocks of whatever has arrived, so that a writer who waits gets an answer."""
     if name == STDIN:
-        return _blocks(cast(io.BufferedReader, sys.stdin.buffer), separator)
+        return _blocks(cast(io.BufferedReader, sys.stdin.buffer), "The list", separator)
     try:
-        return _blocks(open(name, "rb"), separator)
+        return _blocks(open(name, "rb"), name, separator)
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from error

@@ -1,7 +1,5 @@
 """Options that several subcommands share."""
 
-import shutil
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,11 +7,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from nrtr_cli.errors import UsageError
-from nrtr_cli.formats.terminal import tell
-from nrtr_cli.runtime.cores import usable_cores
-
-# Starting torch and CUDA takes seconds, in which a core reads about this many crops.
-_CROPS_PER_CORE_FOR_GPU = 20_000
 
 
 class Device(StrEnum):
@@ -24,41 +17,47 @@ class Device(StrEnum):
 
 ModelOption = Annotated[
     str,
-    Option("--model", "-m", help="A registered name, a model folder, or OWNER/REPO on the Hub."),
+    Option(
+        "--model",
+        "-m",
+        metavar="MODEL",
+        help="A registered name, a model folder, or OWNER/REPO on the Hub.",
+    ),
 ]
-DeviceOption = Annotated[Device, Option(help="auto takes a GPU only for a very large job.")]
+DeviceOption = Annotated[Device, Option(metavar="auto|cpu|cuda", help="auto reads on the CPU.")]
 BatchSizeOption = Annotated[
-    int | None, Option(min=1, max=4096, help="Crops per batch: 128 on a CPU and 512 on a GPU.")
+    int | None,
+    Option(min=1, max=4096, metavar="N", help="Crops per batch: 128 on a CPU and 512 on a GPU."),
 ]
 SpellingOption = Annotated[bool, Option(help="Let known words settle a doubtful letter.")]
 JsonOption = Annotated[bool, Option("--json", help="Write JSON Lines, also to a terminal.")]
 DataDirOption = Annotated[
     Path | None,
-    Option(envvar="NRTR_DATA_DIR", help="The benchmarks' folder; by default the user's cache."),
+    Option(
+        envvar="NRTR_DATA_DIR",
+        metavar="FOLDER",
+        help="The benchmarks' folder; by default the user's cache.",
+    ),
 ]
 ImageRootOption = Annotated[
-    Path | None, Option(help="Where image names start; by default the label file's folder.")
+    Path | None,
+    Option(metavar="FOLDER", help="Where image names start; by default the label file's folder."),
 ]
 FontsOption = Annotated[
-    list[Path] | None, Option(help="A folder of fonts to draw with; may be repeated.")
+    list[Path] | None,
+    Option(metavar="FOLDER", help="A folder of fonts to draw with; may be repeated."),
 ]
-WordsOption = Annotated[Path | None, Option(help="A list of words to draw, one a line.")]
-BackgroundsOption = Annotated[Path | None, Option(help="A folder of photos without text.")]
+WordsOption = Annotated[
+    Path | None, Option(metavar="FILE", help="A list of words to draw, one a line.")
+]
+BackgroundsOption = Annotated[
+    Path | None, Option(metavar="FOLDER", help="A folder of photos without text.")
+]
 
 
-def reading_device(device: Device, count_crops: Callable[[], int]) -> str:
-    if device is not Device.AUTO:
-        return device.value
-    if (
-        shutil.which("nvidia-smi")
-        and (count := count_crops()) >= _CROPS_PER_CORE_FOR_GPU * usable_cores()
-    ):
-        import torch
-
-        if torch.cuda.is_available():
-            tell(f"Using the GPU for {count:,} crops; --device cpu avoids it.")
-            return "cuda"
-    return "cpu"
+def reading_device(device: Device) -> str:
+    """No GPU has yet been measured to read faster than the CPU."""
+    return "cuda" if device is Device.CUDA else "cpu"
 
 
 def require_empty(out: Path) -> None:

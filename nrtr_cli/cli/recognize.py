@@ -1,19 +1,23 @@
 """`nrtr recognize`."""
 
 import sys
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, tee
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.errors import UsageError
+from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.formats.terminal import progress_bar, tell_left_out
-from nrtr_cli.formats.writers import Format, open_writer
+from nrtr_cli.formats.writers import Format, Row, open_writer
+
+if TYPE_CHECKING:
+    from nrtr_cli.cli.inputs import Item
+    from nrtr_cli.recognition.recognizer import Recognizer
 
 _LONG_JOB = 500
 _OUTPUT, _LIMITS = "Output", "Permitted text"
@@ -22,7 +26,7 @@ _OUTPUT, _LIMITS = "Output", "Permitted text"
 def recognize(
     paths: Annotated[
         list[str] | None,
-        Argument(metavar="PATH...", help="Images, folders of images, or - for standard input."),
+        Argument(metavar="PATH", help="Images, folders of images, or - for standard input."),
     ] = None,
     files_from: Annotated[
         str | None,
@@ -33,10 +37,15 @@ def recognize(
     device: options.DeviceOption = options.Device.AUTO,
     batch_size: options.BatchSizeOption = None,
     spelling: options.SpellingOption = True,
+    rotate: Annotated[bool, Option(help="Also try the turns that a crop calls for.")] = True,
     output_format: Annotated[
         Format | None,
         Option(
-            "--format", "-f", help="A terminal gets table, a pipe jsonl.", rich_help_panel=_OUTPUT
+            "--format",
+            "-f",
+            metavar="FORMAT",
+            help="table (on a terminal), jsonl (in a pipe), text, json, csv or tsv.",
+            rich_help_panel=_OUTPUT,
         ),
     ] = None,
     json: Annotated[
@@ -44,7 +53,13 @@ def recognize(
     ] = False,
     min_confidence: Annotated[
         float | None,
-        Option(min=0, max=1, help="Mark rows below this as doubtful.", rich_help_panel=_OUTPUT),
+        Option(
+            min=0,
+            max=1,
+            metavar="CHANCE",
+            help="Mark rows below this as doubtful.",
+            rich_help_panel=_OUTPUT,
+        ),
     ] = None,
     details: Annotated[
         bool,
@@ -57,18 +72,30 @@ def recognize(
         Option(
             min=1,
             max=MOST_ALTERNATIVES,
+            metavar="N",
             help="List this many likeliest texts.",
             rich_help_panel=_OUTPUT,
         ),
     ] = 1,
     allow: Annotated[
-        str | None, Option(help="Characters and ranges, such as 0-9A-F.", rich_help_panel=_LIMITS)
+        str | None,
+        Option(
+            metavar="CHARACTERS",
+            help="Characters and ranges, such as 0-9A-F.",
+            rich_help_panel=_LIMITS,
+        ),
     ] = None,
     pattern: Annotated[
-        str | None, Option(help="A regular expression for the whole text.", rich_help_panel=_LIMITS)
+        str | None,
+        Option(
+            metavar="REGEX",
+            help="A regular expression for the whole text.",
+            rich_help_panel=_LIMITS,
+        ),
     ] = None,
     lexicon: Annotated[
-        Path | None, Option(help="A file of texts, one a line.", rich_help_panel=_LIMITS)
+        Path | None,
+        Option(metavar="FILE", help="A file of texts, one a line.", rich_help_panel=_LIMITS),
     ] = None,
 ) -> None:
     """Read the text in crops of one word or line."""
@@ -80,31 +107,30 @@ def recognize(
         raise UsageError("Give --json or --format, not both")
     tune_process()
     from nrtr_cli.cli import inputs
-    from nrtr_cli.cli.rows import rows_of
     from nrtr_cli.recognition.recognizer import Recognizer
 
-    count = cache(lambda: inputs.count_paths(paths or []))
     recognizer = Recognizer(
         model,
-        device=options.reading_device(device, count),
+        device=options.reading_device(device),
         batch_size=batch_size,
         fork=True,
         allow=allow,
         pattern=pattern,
         lexicon=lexicon,
         spelling=spelling,
+        rotate=rotate,
         top_k=top_k,
         details=details,
     )
     tell_left_out(recognizer.entries_outside_alphabet)
-    listed = () if files_from is None else inputs.from_list(files_from, b"\0" if null else b"\n")
+    listed = () if files_from is None else inputs.from_list(files_from, "\0" if null else "\n")
     usual = Format.TABLE if sys.stdout.isatty() and not json else Format.JSONL
     writer, failed = open_writer(output_format or usual), False
-    total = count() if sys.stderr.isatty() and files_from is None else None
+    total = inputs.count_paths(paths or []) if sys.stderr.isatty() and files_from is None else None
     is_long = files_from not in (None, inputs.STDIN) or (total or 0) >= _LONG_JOB
     with progress_bar("Reading", total, is_long) as advance:
         for block in chain([inputs.from_paths(paths or [])], listed):
-            for row in rows_of(recognizer, block, min_confidence):
+            for row in _rows(recognizer, block, min_confidence):
                 failed |= "error" in row
                 writer.write(row)
                 advance()
@@ -112,3 +138,22 @@ def recognize(
     writer.close()
     if failed:
         raise Exit(1)
+
+
+def _rows(
+    recognizer: "Recognizer", items: "Iterable[Item]", min_confidence: float | None
+) -> Iterator[Row]:
+    """A row for each item in order, or one for each of its pages."""
+    from nrtr_cli.formats.rows import row_of
+
+    items, ahead = tee(items)
+    regions = (item.image for item in ahead if not isinstance(item.image, ImageError))
+    outcomes = recognizer.run(regions, every_page=True)
+    for fields, image in items:
+        if isinstance(image, ImageError):
+            yield row_of(fields, image, min_confidence)
+            continue
+        for result, page, ends_region in outcomes:
+            yield row_of(fields | {"page": page} if page else fields, result, min_confidence)
+            if ends_region:
+                break

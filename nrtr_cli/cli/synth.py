@@ -9,13 +9,14 @@ from typer import Option
 
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
+from nrtr_cli.extras import needing_extra
 from nrtr_cli.formats.terminal import progress_bar, tell
 
 
 def synth(
-    count: Annotated[int, Option(min=1, help="How many crops to draw.")],
-    out: Annotated[Path, Option(help="A new or empty folder.")],
-    seed: Annotated[int, Option(help="The same seed gives the same crops.")] = 0,
+    count: Annotated[int, Option(min=1, metavar="N", help="How many crops to draw.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="A new or empty folder.")],
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same crops.")] = 0,
     fonts: options.FontsOption = None,
     words: options.WordsOption = None,
     backgrounds: options.BackgroundsOption = None,
@@ -27,7 +28,9 @@ def synth(
     from nrtr_cli.datasets.dataset import Row
     from nrtr_cli.datasets.image_folder import write_image_folder
     from nrtr_cli.images.files import encode_png
-    from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
+
+    with needing_extra("train", "Drawing crops"):
+        from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
 
     materials = Materials(**options.materials(fonts, words, backgrounds))
     alphabet = Alphabet(LATIN_CHARACTERS)

@@ -6,39 +6,64 @@ from typing import Annotated
 from typer import Exit, Option
 
 from nrtr_cli.cli import options
-from nrtr_cli.cli.process import collect_seldom, keep_freed_memory
+from nrtr_cli.cli.process import INTERRUPTED, collect_seldom, keep_freed_memory, quiet_pillow
+from nrtr_cli.extras import needing_extra
 from nrtr_cli.formats.terminal import tell
-
-_INTERRUPTED = 130
 
 
 def train(
-    out: Annotated[Path, Option(help="The model folder to write. The run is kept in OUT.run.")],
-    recipe: Annotated[Path | None, Option(help="A TOML file; the options override it.")] = None,
+    out: Annotated[
+        Path,
+        Option(metavar="FOLDER", help="The model folder to write. The run is kept in OUT.run."),
+    ],
+    recipe: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file; the options override it.")
+    ] = None,
     preset: Annotated[
-        str | None, Option(help="Start from random weights: small, tiny, paper-base or paper-big.")
+        str | None,
+        Option(
+            metavar="NAME", help="Start from random weights: small, tiny, paper-base or paper-big."
+        ),
     ] = None,
     start_from: Annotated[
         str | None, Option("--from", metavar="MODEL", help="Start from this model's weights.")
     ] = None,
-    data: Annotated[list[Path] | None, Option(help="Labelled crops; may be repeated.")] = None,
+    data: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Labelled crops; may be repeated.")
+    ] = None,
     val: Annotated[
-        list[Path] | None, Option(help="Validation crops; by default 15% of --data is held out.")
+        list[Path] | None,
+        Option(metavar="PATH", help="Validation crops; by default 15% of --data is held out."),
     ] = None,
     image_root: options.ImageRootOption = None,
-    minutes: Annotated[float | None, Option(help="The run's whole length in minutes.")] = None,
-    steps: Annotated[int | None, Option(help="The run's whole length in steps.")] = None,
+    minutes: Annotated[
+        float | None, Option(metavar="N", help="The run's whole length in minutes.")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", help="The run's whole length in steps.")
+    ] = None,
     synthetic_weight: Annotated[
-        float | None, Option(help="Weight of synthetic crops; each --data weighs 1.")
+        float | None,
+        Option(metavar="WEIGHT", help="Weight of synthetic crops; each --data weighs 1."),
     ] = None,
     fonts: options.FontsOption = None,
     words: options.WordsOption = None,
+    ship_words: Annotated[
+        bool,
+        Option("--ship-words", help="Put --words in the model folder, to settle doubtful letters."),
+    ] = False,
     backgrounds: options.BackgroundsOption = None,
-    batch_size: Annotated[int | None, Option(help="Crops per step and process.")] = None,
-    learning_rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds the weights and the crops.")] = None,
+    batch_size: Annotated[
+        int | None, Option(metavar="N", help="Crops per step and process.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="The peak learning rate.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Seeds the weights and the crops.")
+    ] = None,
     device: Annotated[
-        options.Device, Option(help="auto takes a GPU if there is one.")
+        options.Device, Option(metavar="auto|cpu|cuda", help="auto takes a GPU if there is one.")
     ] = options.Device.AUTO,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     overwrite: Annotated[
@@ -49,10 +74,12 @@ def train(
     """Train a model, or fine-tune one on your own crops."""
     collect_seldom()
     keep_freed_memory()
-    from nrtr_cli.cli.training_display import TrainingDisplay, print_result
-    from nrtr_cli.training import session
-    from nrtr_cli.training.processes import join_processes
-    from nrtr_cli.training.recipe import read_settings
+    quiet_pillow()
+    with needing_extra("train", "Training"):
+        from nrtr_cli.cli.training_display import TrainingDisplay, print_result
+        from nrtr_cli.training import session
+        from nrtr_cli.training.processes import join_processes
+        from nrtr_cli.training.recipe import read_settings
 
     def sets(paths: list[Path] | None) -> list[dict[str, str]] | None:
         return [options.given({"path": p, "image_root": image_root}) for p in paths or []] or None
@@ -66,6 +93,7 @@ def train(
         "steps": steps,
         "synthetic_weight": synthetic_weight,
         "synthesis": options.materials(fonts, words, backgrounds),
+        "ship_words": ship_words or None,
         "batch_size": batch_size,
         "learning_rate": learning_rate,
         "seed": seed,
@@ -80,4 +108,4 @@ def train(
     if not result.finished:
         if process.leads:
             tell(f"Saved. Go on with: nrtr train --resume --out {out}")
-        raise Exit(_INTERRUPTED)
+        raise Exit(INTERRUPTED)

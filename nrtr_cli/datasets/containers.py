@@ -9,10 +9,12 @@ from typing import Any
 from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, one_label, require_columns
 from nrtr_cli.datasets.dataset import Dataset, Row
 from nrtr_cli.errors import UsageError
+from nrtr_cli.extras import needing_extra
 
 
 def read_parquet(path: Path) -> Iterator[Row]:
-    from pyarrow import ArrowException, parquet  # slow to import
+    with needing_extra("train", "Reading Parquet"):
+        from pyarrow import ArrowException, parquet
 
     try:
         table = parquet.ParquetFile(path)

@@ -4,16 +4,17 @@ import csv
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import Final, Literal
 
 from nrtr_cli.datasets.columns import IMAGE_COLUMNS, LABEL_COLUMNS, find_columns, one_label
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.errors import UsageError
-from nrtr_cli.images.files import IMAGE_SUFFIXES
-from nrtr_cli.textfiles import read_lines
+from nrtr_cli.images.kinds import IMAGE_SUFFIXES
+from nrtr_cli.textfiles import is_quoted, read_lines, unquoted
 
 _SUFFIX = rf"\.(?i:{'|'.join(suffix[1:] for suffix in sorted(IMAGE_SUFFIXES))})"
 _NAME_THEN_SEPARATOR = re.compile(rf"""{_SUFFIX}["\]]*(?: *([\t,;|])|( )|$)""")
@@ -105,10 +106,14 @@ def _read_layout(path: Path, start: int, first: str) -> Iterator[Row]:
             f"{path}, line {start + 1}: no label after the image name; for another order of"
             " columns, add a header with file_name and text"
         )
+    layout = _SPACED if separator == " " else _TABBED
+    unquote = _Unquoter(
+        path, lambda: (row.text for row in _read_matches(path, start, layout, "a label"))
+    )
     if separator == " ":
-        return _read_matches(path, start, _SPACED, "an image name, a space and a label")
+        return _read_matches(path, start, _SPACED, "an image name, a space and a label", unquote)
     if separator == "\t" and path.suffix != ".csv" and first[0] != '"':
-        return _read_matches(path, start, _TABBED, "an image name, one tab and a label", _unquote)
+        return _read_matches(path, start, _TABBED, "an image name, one tab and a label", unquote)
     return _read_table(path, start, separator, ["file_name", "text"])
 
 
@@ -116,10 +121,34 @@ def _unescape(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text)
 
 
-def _unquote(text: str) -> str:
-    """Tab-separated labels are not quoted, but a spreadsheet quotes one that has quotes."""
-    is_quoted = '""' in text[1:-1] and re.fullmatch(r'"(?:[^"]|"")*"', text)
-    return text[1:-1].replace('""', '"') if is_quoted else text
+class _Unquoter:
+    """Tells quotes that belong to a label from those that a program put around it."""
+
+    def __init__(self, path: Path, labels: Callable[[], Iterable[str]]) -> None:
+        self._path, self._labels = path, labels
+
+    def __call__(self, label: str) -> str:
+        if not is_quoted(text := label.strip()):
+            return label
+        # A spreadsheet doubles the quotes of a label that has some.
+        if '""' in text[1:-1] or self._quoting == "all":
+            return unquoted(text)
+        if self._quoting == "none":
+            return label
+        raise UsageError(
+            f"{self._path}: the quotes around {text} may or may not be part of the label; remove"
+            f' them, or write ""{text}"" to keep them'
+        )
+
+    @cached_property
+    def _quoting(self) -> Literal["all", "none", "unclear"]:
+        bare = False
+        for label in filter(None, map(str.strip, self._labels())):
+            if not is_quoted(label):
+                if '"' in label:
+                    return "none"
+                bare = True
+        return "unclear" if bare else "all"
 
 
 def _read_matches(
@@ -162,6 +191,8 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
     table = csv.reader(
         lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
+    rows = (line.split(separator) for line in islice(read_lines(path), start, None))
+    unquote = _Unquoter(path, lambda: (cells[label] for cells in rows if len(cells) > label))
     try:
         for cells in table:
             if not any(map(str.strip, cells)) or cells[: len(header)] == header:
@@ -177,6 +208,6 @@ def _read_table(path: Path, start: int, separator: str, header: list[str]) -> It
                 text = one_label({column: cells[index] for column, index in labels.items()}, place)
             if _NAME_THEN_SEPARATOR.search(text.partition("\n")[2]):
                 raise csv.Error("an unclosed quote joins this row to earlier ones")
-            yield Row(cells[name].strip(), _unquote(text) if plain else text)
+            yield Row(cells[name].strip(), unquote(text) if plain else text)
     except csv.Error as error:
         raise UsageError(f"{path}, line {start + table.line_num}: {error}") from error

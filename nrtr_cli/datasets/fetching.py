@@ -1,5 +1,7 @@
 """Downloads a benchmark, or takes the user's copy, and converts it to an image folder."""
 
+import shlex
+import shutil
 import tarfile
 import tempfile
 import urllib.request
@@ -16,13 +18,13 @@ from nrtr_cli.datasets.benchmarks import BENCHMARKS
 from nrtr_cli.datasets.image_folder import write_image_folder
 from nrtr_cli.datasets.publishers import Files
 from nrtr_cli.errors import NrtrError, UsageError
-from nrtr_cli.store.transfers import file_digest, staged
+from nrtr_cli.store.transfers import cache_folder, file_digest, staged
 
 _TIMEOUT_SECONDS = 30
 MOST_UNPACKED_BYTES = 4 << 30
 
 
-def _download(address: str, checksum: str, folder: Path, console: Console) -> Path:
+def _download(address: str, folder: Path, console: Console) -> Path:
     path = folder / address.rpartition("/")[2]
     with (
         urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as response,
@@ -32,23 +34,35 @@ def _download(address: str, checksum: str, folder: Path, console: Console) -> Pa
         task = progress.add_task(path.name, total=response.length)
         while block := response.read(1 << 16):
             progress.advance(task, file.write(block))
-    algorithm, expected = checksum.split(":")
-    if file_digest(path, algorithm) != expected:
-        raise OSError(f"its {algorithm} checksum is not {expected}")
     return path
 
 
 def _download_all(name: str, folder: Path, console: Console) -> list[Path]:
-    files, paths = BENCHMARKS[name].files, []
-    for address, checksum in files.items():
+    files = BENCHMARKS[name].files
+    paths = []
+    for address in files:
         try:
-            paths.append(_download(address, checksum, folder, console))
+            paths.append(_download(address, folder, console))
         except (OSError, HTTPException) as error:
             options = " ".join(f"--from {one.rpartition('/')[2]}" for one in files)
             raise NrtrError(
                 f"Cannot download {address}: {error}\nGet {' and '.join(files)} another way,"
                 f" then run: nrtr download {name} {options}"
             ) from error
+    for path, (algorithm, expected) in zip(
+        paths, (c.split(":") for c in files.values()), strict=True
+    ):
+        if file_digest(path, algorithm) != expected:
+            # Our checksum may be the wrong one, so the files are kept.
+            kept = cache_folder() / "unverified" / name
+            kept.mkdir(parents=True, exist_ok=True)
+            moved = [shutil.move(one, kept / one.name) for one in paths]
+            options = " ".join(f"--from {shlex.quote(str(one))}" for one in moved)
+            raise NrtrError(
+                f"{path.name} does not have the {algorithm} checksum {expected}: it is damaged, or"
+                f" its publisher's copy differs from the one that we know.\nTo use it all the same,"
+                f" run: nrtr download {name} {options}"
+            )
     return paths
 
 

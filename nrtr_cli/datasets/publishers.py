@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 from nrtr_cli.datasets.dataset import Row
 from nrtr_cli.datasets.delimited import read_delimited
 from nrtr_cli.datasets.json_labels import read_json
+from nrtr_cli.datasets.matlab import read_matlab
 from nrtr_cli.errors import UsageError
-from nrtr_cli.images.files import encode_png, load_scaled
+from nrtr_cli.images.files import Picture, encode_png
 from nrtr_cli.images.regions import Region, cut_region
 
 
@@ -35,7 +36,7 @@ class Files:
 def _scenes(annotations: Path, root: Path) -> Iterator[tuple[ElementTree.Element, Row]]:
     """The words of SVT's and ICDAR 2003's photographs, each with its scene."""
     for scene in ElementTree.parse(annotations).iter("image"):
-        pixels, _ = load_scaled(root / scene.findtext("imageName", ""), None, reduce=False)
+        pixels, _ = Picture(root / scene.findtext("imageName", "")).pixels()
         for word in scene.iter("taggedRectangle"):
             x, y, width, height = (float(word.attrib[k]) for k in ("x", "y", "width", "height"))
             crop = cut_region(pixels, Region(pixels, box=(x, y, x + width, y + height)))
@@ -61,12 +62,9 @@ def read_ic03(files: Files) -> Iterator[Row]:
 
 
 def read_iiit5k(files: Files) -> Iterator[Row]:
-    from scipy.io import loadmat  # slow to import
-
     annotations = files.find("testdata.mat")
-    for entry in loadmat(annotations, simplify_cells=True)["testdata"]:
-        lexicons = {"lexicon_50": entry["smallLexi"], "lexicon_1k": entry["mediumLexi"]}
-        extras = {name: list(map(str, words)) for name, words in lexicons.items()}
+    for entry in read_matlab(annotations)["testdata"]:
+        extras = {"lexicon_50": entry["smallLexi"], "lexicon_1k": entry["mediumLexi"]}
         content = files.find(entry["ImgName"]).read_bytes()
         yield Row(entry["ImgName"], entry["GroundTruth"], extras, content)
 

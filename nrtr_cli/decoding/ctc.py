@@ -8,6 +8,7 @@ from nrtr_cli.alphabet import END, Tokens, pad_tokens
 from nrtr_cli.arrays import Floats, Integers
 
 _SMALLEST = np.finfo(np.float64).tiny
+_FRAMES_PER_BAND, _NEGLIGIBLE = 128, 1e-60
 
 
 def best_paths(log_probabilities: Floats) -> list[Tokens]:
@@ -27,19 +28,35 @@ def _states(texts: Sequence[Tokens]) -> tuple[Integers, Floats]:
 
 
 def log_likelihoods(frames: Floats, crops: Integers, texts: Sequence[Tokens]) -> Floats:
-    """The log-probability of each text on its crop, summed over all alignments."""
+    """The log-probability of each text on its crop, summed over all alignments.
+
+    On a long line it follows only the band of states that are still likely, so that time grows
+    with the length and not with its square.
+    """
     states, may_skip = _states(texts)
-    emissions = np.ascontiguousarray(frames.transpose(1, 0, 2)[:, crops, states], np.float64)
-    paths = np.zeros(states.shape)
-    paths[:2] = emissions[0, :2]
-    for emission in emissions[1:]:
-        arriving = paths.copy()
-        arriving[1:] += paths[:-1]
-        arriving[2:] += paths[:-2] * may_skip
-        paths = arriving * emission
+    paths, scales, low, high = np.zeros(states.shape), np.zeros(len(texts)), 0, 1
     last, columns = 2 * np.array(list(map(len, texts))), np.arange(len(texts))
+    paths[0] = 1
+    for start in range(0, frames.shape[1], _FRAMES_PER_BAND):
+        if start:
+            paths[low:high] *= np.arange(low, high)[:, None] <= last
+            peaks = paths[low:high].max(0) + _SMALLEST
+            paths[low:high] /= peaks
+            scales += np.log(peaks)
+            alive = low + np.flatnonzero((paths[low:high] > _NEGLIGIBLE).any(1))
+            paths[low:high] *= paths[low:high] > _NEGLIGIBLE
+            low, high = (alive[0], alive[-1] + 1) if len(alive) else (low, low + 1)
+        high = min(len(states), high + 2 * _FRAMES_PER_BAND)
+        some = frames[:, start : start + _FRAMES_PER_BAND].transpose(1, 0, 2)
+        band, skips = paths[low:high], may_skip[low : max(low, high - 2)]
+        for emission in np.ascontiguousarray(some[:, crops, states[low:high]], np.float64):
+            arriving = band.copy()
+            arriving[1:] += band[:-1]
+            arriving[2:] += band[:-2] * skips
+            band = arriving * emission
+        paths[low:high] = band
     total = paths[last, columns] + np.where(last > 0, paths[last - 1, columns], 0)
-    likelihoods: Floats = np.log(total + _SMALLEST)
+    likelihoods: Floats = scales + np.log(total + _SMALLEST)
     return likelihoods
 
 

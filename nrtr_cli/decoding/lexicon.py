@@ -1,26 +1,27 @@
 """A list of permitted texts, searched by their letters and digits."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
+from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from nrtr_cli.alphabet import END, Alphabet, Tokens
-from nrtr_cli.arrays import Integers
-from nrtr_cli.decoding import ctc
-from nrtr_cli.decoding.scoring import Folding
-from nrtr_cli.decoding.search import NEVER, beam_search
+from nrtr_cli.alphabet import END, UNKNOWN, Alphabet, Tokens
+from nrtr_cli.decoding.folding import cased_like, to_letters_and_digits
+from nrtr_cli.decoding.heads import Heads
+from nrtr_cli.decoding.search import Beam, beam_search
+from nrtr_cli.decoding.trie import Trie
 from nrtr_cli.errors import UsageError
-from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.textfiles import tidy
 
 # Up to this size every entry is scored; a larger lexicon is searched as a trie.
 SMALL = 200
-_BEAM_WIDTH = 64
-# How far below the best entry, in CTC log-likelihood, another may be and still win.
+_BEAM = Beam(width=48, depth=1e-5, faintest=1e-5)
+# An entry that the search finds this likely has no rival that it could have missed.
+_CONVINCING = np.log(1e-2)
+# How far below the best entry, in log-likelihood, another may be and still win.
 _MARGIN = 6.0
 
 
@@ -32,20 +33,23 @@ def _tables(alphabet: Alphabet) -> tuple[dict[str, int], dict[int, int | None]]:
     """
     swapped = {c.swapcase(): token for c, token in alphabet.token_of.items()}
     tokens = {c: token for c, token in swapped.items() if len(c) == 1} | alphabet.token_of
-    folded = Folding.to_letters_and_digits(alphabet).target.tolist()
+    tokens.pop(UNKNOWN, None)
+    folded = to_letters_and_digits(alphabet).target.tolist()
     return tokens, {ord(c): folded[token] or None for c, token in tokens.items()}
 
 
 class Lexicon:
     def __init__(self, alphabet: Alphabet, entries: Iterable[str]) -> None:
         self._alphabet = alphabet
-        self._token_of, to_key = _tables(alphabet)
+        self.usable = alphabet.is_lower_case & ~alphabet.is_mark
+        self.folding = self.letters = to_letters_and_digits(alphabet)
+        self._token_of, self._to_key = _tables(alphabet)
         known = set(self._token_of)
         self.outside_alphabet: list[str] = []
         self._spellings: dict[str, list[str]] = defaultdict(list)
         for entry in dict.fromkeys(entries):
             if known.issuperset(text := tidy(entry)):
-                self._spellings[text.translate(to_key)].append(entry)
+                self._spellings[text.translate(self._to_key)].append(entry)
             else:
                 self.outside_alphabet.append(entry)
         if not self._spellings:
@@ -57,80 +61,53 @@ class Lexicon:
             )
         self._keys = sorted(self._spellings)
 
-    def __len__(self) -> int:
-        return len(self._keys)
+    def settled(self, free: str, confidence: float) -> str | None:
+        """The answer, where the free reading is an entry and likelier than all other texts."""
+        key = free.translate(self._to_key)
+        if confidence <= 0.5 or key not in self._spellings:
+            return None
+        entry = self._nearest_spelling(key, free)
+        return entry if key or entry == free else None
 
-    def shortlist(
-        self, engine: Engine, encoding: Encoding, folding: Folding, count: int, *, every: bool
-    ) -> list[Tokens]:
-        """Folded tokens of the likeliest entries: `count` of them if `every`, else the rivals."""
-        margin = np.inf if every else _MARGIN
-        if encoding.frames is None or len(self) > SMALL:
-            trie = self._trie
-            return beam_search(
-                engine,
-                encoding,
-                trie,
-                folding,
-                count=count,
-                width=max(count, _BEAM_WIDTH if encoding.frames is not None else 16),
-                longest=trie.longest,
-                margin=margin,
-            )
-        texts = [tuple(map(ord, key)) for key in self._keys]
-        frames = folding.probabilities(encoding.frames)
-        scores = ctc.log_likelihoods(frames, np.zeros(len(texts), int), texts)
+    def candidates(
+        self, heads: Heads, row: int, free: str, count: int, *, every: bool
+    ) -> dict[str, float]:
+        keys = (
+            self._keys
+            if len(self._keys) <= SMALL
+            else self._search(heads, row, free, count * every)
+        )
+        scores = heads.likelihoods([(row, tuple(map(ord, key))) for key in keys], self.folding)
         best = np.argsort(-scores, kind="stable")[:count]
-        return [texts[index] for index in best if scores[index] >= scores[best[0]] - margin]
+        rivals = [keys[i] for i in best if every or scores[i] >= scores[best[0]] - _MARGIN]
+        rivals += {free.translate(self._to_key)} & self._spellings.keys()
+        return {self._nearest_spelling(key, free): 0.0 for key in rivals}
 
-    def spellings(self, key: Tokens, like: str) -> list[str]:
-        """The entries with these letters and digits, the one most like `like` first."""
-        return sorted(
-            self._spellings.get("".join(map(chr, key)), []),
+    def spelled_out(self, entry: str, like: str) -> tuple[str, Tokens]:
+        entry = tidy(entry)
+        cased = cased_like(entry, like)
+        fits = len(cased) == len(entry) and self._token_of.keys() >= set(cased)
+        return entry, tuple(self._token_of[character] for character in (cased if fits else entry))
+
+    def _search(self, heads: Heads, row: int, free: str, least: int) -> list[str]:
+        classes = np.union1d([END], np.flatnonzero(self.usable))
+        frames = self.folding.chances(heads.frames(row), classes)
+        paths = beam_search(frames, ["", *map(chr, classes[1:])], Trie(self._keys), _BEAM)
+        found = [one for one in paths if one.text in self._spellings]
+        keys = [one.text for one in found]
+        if len(found) <= least or found[0].log_likelihood < _CONVINCING:
+            # The search cannot bridge a letter of which the image shows no trace.
+            near = process.extract(
+                free.translate(self._to_key), self._keys, scorer=Levenshtein.distance, limit=SMALL
+            )
+            keys += [key for key, _, _ in near]
+        return list(dict.fromkeys(keys))
+
+    def _nearest_spelling(self, key: str, like: str) -> str:
+        return min(
+            self._spellings[key],
             key=lambda entry: (
                 Levenshtein.distance(entry.lower(), like.lower()),
                 Levenshtein.distance(entry, like),
             ),
         )
-
-    def as_written(self, entry: str, like: str) -> Tokens:
-        """The entry in the case that the image seems to have, for the decoder to judge."""
-        entry = tidy(entry)
-        if like.isupper():
-            cased = entry.upper()
-        elif like.islower():
-            cased = entry.lower()
-        else:
-            cased = entry.title() if entry.isupper() or entry.islower() else entry
-        fits = len(cased) == len(entry) and self._token_of.keys() >= set(cased)
-        return tuple(self._token_of[character] for character in (cased if fits else entry))
-
-    @cached_property
-    def _trie(self) -> "_Trie":
-        return _Trie(self._keys, self._alphabet.classes)
-
-
-class _Trie:
-    """Sorted keys serve as a trie, whose states are prefixes."""
-
-    start = ""
-
-    def __init__(self, keys: list[str], classes: int) -> None:
-        self._keys, self._classes = keys, classes
-        self.longest = max(map(len, keys))
-        self.distances = lru_cache(30_000)(self._distances)
-
-    def advance(self, prefix: str, token: int) -> str:
-        return prefix + chr(token)
-
-    def _distances(self, prefix: str) -> Integers:
-        keys, distances = self._keys, np.full(self._classes, NEVER, np.int16)
-        index = bisect_left(keys, prefix)
-        if keys[index] == prefix:
-            distances[END] = 0
-            index += 1
-        while index < len(keys) and keys[index].startswith(prefix):
-            token = ord(keys[index][len(prefix)])
-            distances[token] = 0
-            index = bisect_left(keys, prefix + chr(token + 1), index)
-        return distances

@@ -1,178 +1,62 @@
-"""Character sets and regular expressions as automata over the model's alphabet."""
-
-import re
-import warnings
-from collections import defaultdict, deque
-from functools import lru_cache
-
-# Python's own parser, so that a pattern means here what it means to `re.fullmatch`.
-from re import _compiler, _parser  # type: ignore[attr-defined]
-from typing import Any
+"""The texts that a character set and a regular expression permit, as a crop shows them."""
 
 import numpy as np
-from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
 from nrtr_cli.alphabet import END, Alphabet, Tokens
-from nrtr_cli.arrays import Integers
-from nrtr_cli.decoding.search import NEVER
-from nrtr_cli.errors import UsageError
+from nrtr_cli.decoding.automaton import Automaton
+from nrtr_cli.decoding.folding import Folding
+from nrtr_cli.decoding.heads import Heads
+from nrtr_cli.decoding.search import Beam, Found, beam_search
 
-MOST_STATES = 5000
-LONGEST_MATCH = 200
-
-Classes = NDArray[np.bool_]
-_NO_WAY = {"ASSERT": "look-around", "ASSERT_NOT": "look-around", "AT": "an anchor inside it"}
-
-
-def expand_ranges(characters: str) -> set[str]:
-    """Reads `0-9A-F`; a hyphen that is first or last stands for itself."""
-    if shorthand := re.search(r"\\[dws]", characters):
-        raise UsageError(f"allow takes no {shorthand[0]}: write ranges such as 0-9, or a pattern")
-    expanded: set[str] = set()
-    for first, last in re.findall(r"(.)(?:-(.))?", characters, re.DOTALL):
-        if last and last < first:
-            raise UsageError(f"The range {first}-{last} in allow {characters!r} runs backwards")
-        expanded.update(map(chr, range(ord(first), ord(last or first) + 1)))
-    return expanded
-
-
-class _Graph:
-    """Thompson's construction. State 0 starts; edges take one of some classes, or nothing."""
-
-    def __init__(self, alphabet: Alphabet, allowed: Classes, pattern: str) -> None:
-        self._alphabet, self._allowed, self._pattern = alphabet, allowed, pattern
-        self._classes: dict[str, Classes] = {}
-        self.jumps: list[list[int]] = []
-        self.edges: list[list[tuple[Classes, int]]] = []
-        try:
-            # Python only warns of [[:digit:]], which it does not read as POSIX does.
-            with warnings.catch_warnings(action="error", category=FutureWarning):
-                parsed = _parser.parse(pattern)
-        except (re.error, OverflowError, RecursionError, FutureWarning) as error:
-            raise UsageError(f"The pattern {pattern!r} is not valid: {error}") from error
-        self.end = self._sequence(parsed, self._state(), parsed.state.flags, (True, True))
-
-    def _state(self, *sources: int) -> int:
-        if len(self.jumps) == MOST_STATES:
-            raise UsageError(f"The pattern {self._pattern!r} needs more than {MOST_STATES} states")
-        self.jumps.append([])
-        self.edges.append([])
-        for source in sources:
-            self.jumps[source].append(len(self.jumps) - 1)
-        return len(self.jumps) - 1
-
-    def _sequence(self, nodes: Any, state: int, flags: int, outer: tuple[bool, bool]) -> int:
-        """`outer` tells whether the nodes begin and end the whole pattern."""
-        for index, node in enumerate(nodes):
-            at_ends = outer[0] and index == 0, outer[1] and index == len(nodes) - 1
-            state = self._node(node, state, flags, at_ends)
-        return state
-
-    def _node(self, node: Any, state: int, flags: int, outer: tuple[bool, bool]) -> int:
-        kind, value = str(node[0]), node[1]
-        if kind in ("LITERAL", "NOT_LITERAL", "IN", "ANY", "CATEGORY"):
-            following = self._state()
-            self.edges[state].append((self._matching(node, flags), following))
-            return following
-        if kind == "SUBPATTERN":
-            return self._sequence(value[3], state, (flags | value[1]) & ~value[2], outer)
-        if kind == "BRANCH":
-            ends = [self._sequence(one, self._state(state), flags, outer) for one in value[1]]
-            return self._state(*ends)
-        if kind in ("MAX_REPEAT", "MIN_REPEAT"):
-            return self._repeat(value[0], value[1], value[2], state, flags)
-        for at_end, anchor in zip(outer, ("AT_BEGINNING", "AT_END"), strict=True):
-            if kind == "AT" and at_end and str(value).startswith(anchor):
-                return state
-        feature = _NO_WAY.get(kind, "a back-reference, or an atomic or possessive part")
-        raise UsageError(f"The pattern {self._pattern!r} has {feature}, which is not supported")
-
-    def _repeat(self, least: int, most: int, body: Any, state: int, flags: int) -> int:
-        for _ in range(least):
-            state = self._sequence(body, self._state(state), flags, (False, False))
-        if most == _parser.MAXREPEAT:
-            loop = self._state(state)
-            self.jumps[self._sequence(body, self._state(loop), flags, (False, False))].append(loop)
-            return self._state(loop)
-        exits = [state]
-        for _ in range(most - least):
-            exits.append(self._sequence(body, self._state(exits[-1]), flags, (False, False)))
-        return self._state(*exits)
-
-    def _matching(self, node: Any, flags: int) -> Classes:
-        key = repr((node, flags))
-        if key not in self._classes:
-            single = _compiler.compile(_parser.SubPattern(_parser.State(), [node]), flags)
-            matches = [False, *(bool(single.match(c)) for c in self._alphabet.characters)]
-            self._classes[key] = self._allowed & matches
-        return self._classes[key]
-
-    def distances_to_end(self) -> list[int]:
-        sources = defaultdict(list)
-        for state, (jumps, edges) in enumerate(zip(self.jumps, self.edges, strict=True)):
-            for target in jumps:
-                sources[target].append((state, 0))
-            for classes, target in edges:
-                sources[target] += [(state, 1)] * bool(classes.any())
-        distances = [NEVER] * len(self.jumps)
-        distances[self.end] = 0
-        waiting = deque([self.end])
-        while waiting:
-            target = waiting.popleft()
-            for state, cost in sources[target]:
-                if distances[target] + cost < distances[state]:
-                    distances[state] = distances[target] + cost
-                    waiting.append(state)
-        return distances
+_BEAM = Beam(width=24, depth=1e-12, faintest=1e-30)
+# The odds at which the search drops a printed mark or adds a missing one, so that it does that
+# before it turns a mark into a letter or a letter into a mark.
+_DROPPED_MARK, _ADDED_MARK = 0.05, 1e-3
+# In log-likelihood: for each character that the frames ran out before, and, among texts with like
+# letters, for each mark that differs from the free reading's.
+_COST_OF_UNSEEN, _COST_OF_OTHER_MARK = 12.0, 1.0
 
 
 class Pattern:
-    """The texts made of `allow` that match `pattern`; either may be None for no limit."""
+    """With neither `allow` nor `pattern`, it serves plain beam search."""
 
     def __init__(self, alphabet: Alphabet, allow: str | None, pattern: str | None) -> None:
-        characters = alphabet.characters if allow is None else expand_ranges(allow)
-        allowed = np.array([False, *(c in characters for c in alphabet.characters)])
-        if not allowed.any():
-            raise UsageError(f"The model's alphabet has none of the characters in allow {allow!r}")
-        self._graph = _Graph(alphabet, allowed, ".*" if pattern is None else pattern)
-        self._to_end = self._graph.distances_to_end()
-        self.shortest = self._to_end[0]
-        if self.shortest == NEVER:
-            among = "the model's alphabet" + ("" if allow is None else f" and allow {allow!r}")
-            raise UsageError(f"No text in {among} matches the pattern {pattern!r}")
-        if pattern == "":
-            raise UsageError("The pattern is empty")
-        if self.shortest > LONGEST_MATCH:
-            raise UsageError(f"The pattern {pattern!r} needs more than {LONGEST_MATCH} characters")
-        used = [classes for edges in self._graph.edges for classes, _ in edges]
-        self.usable: Classes = np.any([np.zeros_like(allowed), *used], axis=0)
-        self.start = self._closure([0])
-        # Sets of states are built as a search reaches them, so that no pattern explodes.
-        self.distances = lru_cache(4096)(self._distances)
-        self.advance = lru_cache(16384)(self._advance)
+        self._alphabet, self._automaton = alphabet, Automaton(alphabet, allow, pattern)
+        self.usable = self._automaton.usable
+        self.folding = Folding(alphabet, self.usable)
+        self.letters = Folding(alphabet, self.usable & ~alphabet.is_mark)
+        self._classes = np.union1d([END], np.flatnonzero(self.usable))
+        self._characters = ["", *alphabet.decode(self._classes[1:])]
+        marks = alphabet.is_mark[self._classes] & (pattern is not None)
+        self._droppable, self._addable = marks, marks & self._automaton.demanded[self._classes]
 
-    def accepts(self, tokens: Tokens) -> bool:
-        states = self.start
-        for token in tokens:
-            states = self.advance(states, token)
-        return self._graph.end in states
+    def settled(self, free: str, confidence: float) -> str | None:
+        """The answer, where the free reading gives it once what is ruled out is folded away."""
+        folded = self._alphabet.decode(self.folding.tokens(self._alphabet.encode(free)))
+        return next(filter(self._automaton.accepts, (free, " ".join(folded.split()))), None)
 
-    def _closure(self, waiting: list[int]) -> frozenset[int]:
-        reached = set()
-        while waiting:
-            if (state := waiting.pop()) not in reached:
-                reached.add(state)
-                waiting += self._graph.jumps[state]
-        return frozenset(reached)
+    def candidates(
+        self, heads: Heads, row: int, free: str, count: int, *, every: bool
+    ) -> dict[str, float]:
+        frames = self.folding.chances(heads.frames(row), self._classes)
+        frames[:, 0] += _DROPPED_MARK * frames[:, self._droppable].sum(1)
+        frames[:, self._addable] += _ADDED_MARK * frames[:, :1]
+        beam = _BEAM._replace(width=_BEAM.width + 2 * count * every)
+        found = beam_search(frames.clip(1e-20), self._characters, self._automaton, beam)
+        scores: dict[str, float] = {}
+        for text, state, likelihood in found or [Found("", self._automaton.start, 0.0)]:
+            rest = self._automaton.completion(state)
+            scores.setdefault(text + rest, likelihood - _COST_OF_UNSEEN * len(rest))
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:count]
+        return {
+            text: -_COST_OF_OTHER_MARK * Levenshtein.distance(_outline(text), _outline(free))
+            for text in best
+        }
 
-    def _advance(self, states: frozenset[int], token: int) -> frozenset[int]:
-        edges = self._graph.edges
-        return self._closure([to for s in states for classes, to in edges[s] if classes[token]])
+    def spelled_out(self, text: str, like: str) -> tuple[str, Tokens]:
+        return text, self._alphabet.encode(text)
 
-    def _distances(self, states: frozenset[int]) -> Integers:
-        distances = np.full(len(self.usable), NEVER, np.int16)
-        for state in states:
-            for classes, target in self._graph.edges[state]:
-                distances[classes] = distances[classes].clip(max=self._to_end[target])
-        distances[END] = 0 if self._graph.end in states else NEVER
-        return distances
+
+def _outline(text: str) -> str:
+    return "".join("x" if character.isalnum() else character for character in text)

@@ -1,130 +1,97 @@
-"""Beam search through the texts that a guide permits."""
+"""Beam search through CTC frames, among the texts that a guide permits."""
 
-from collections.abc import Hashable
-from typing import Any, Protocol
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from math import log
+from operator import itemgetter
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from nrtr_cli.alphabet import END, Tokens
-from nrtr_cli.arrays import Floats, Integers
-from nrtr_cli.decoding.greedy import check
-from nrtr_cli.decoding.scoring import Folding
-from nrtr_cli.runtime.engine import Encoding, Engine
-
-NEVER = 30_000
-# A text with more characters than frames still needs a rank.
-_LOWEST = -1e4
-# Steers hopeless searches towards an end, and is too small to outweigh evidence.
-_COST_OF_DISTANCE = 0.2
+from nrtr_cli.arrays import Floats
 
 
 class Guide(Protocol):
-    """An automaton over the model's classes."""
+    """An automaton over characters."""
 
     @property
     def start(self) -> Hashable: ...
 
-    def distances(self, state: Any) -> Integers:
-        """For each class, the fewest more that a permitted text needs after it, or NEVER."""
-
-    def advance(self, state: Any, token: int) -> Hashable: ...
+    def advance(self, state: Any, character: str) -> Hashable | None:
+        """None if no permitted text goes on with this character."""
 
 
-class _CtcPrefixes:
-    """Scores a prefix by the probability that the text begins with it."""
-
-    def __init__(self, frames: Floats) -> None:
-        self._frames = frames.clip(1e-30).astype(np.float64)
-        self._sums = np.log(np.vstack([np.ones_like(self._frames[0]), self._frames])).cumsum(0).T
-        # By prefix and by frames used: paths that end in a blank, and in the last character.
-        self._blank = self._sums[None, END]
-        self._character = np.full_like(self._blank, -np.inf)
-
-    def scores(self, prefixes: list[Tokens]) -> Floats:
-        self._last = np.array([prefix[-1] if prefix else END for prefix in prefixes])
-        self._either = np.logaddexp(self._blank, self._character)
-        peak = self._either.max(1, keepdims=True).clip(_LOWEST)
-        totals = np.exp(self._either[:, :-1] - peak) @ self._frames
-        # A repeated character needs a blank before it.
-        repeats = np.exp(self._blank[:, :-1] - peak) * self._frames.T[self._last]
-        totals[range(len(prefixes)), self._last] = repeats.sum(1)
-        scores: Floats = np.log(totals + 1e-300) + peak
-        scores[:, END] = self._either[:, -1]
-        return scores
-
-    def keep(self, parents: Integers, tokens: Integers) -> None:
-        repeated = (tokens == self._last[parents])[:, None]
-        before = np.where(repeated, self._blank[parents], self._either[parents])
-        self._character = self._continued(before, self._sums[tokens])
-        self._blank = self._continued(self._character, self._sums[None, END])
-
-    @staticmethod
-    def _continued(before: Floats, sums: Floats) -> Floats:
-        """Paths that enter a class from `before` at any frame and stay in it."""
-        paths: Floats = np.full_like(before, -np.inf)
-        paths[:, 1:] = sums[:, 1:] + np.logaddexp.accumulate((before - sums)[:, :-1], axis=1)
-        return paths
+class Beam(NamedTuple):
+    width: int
+    # The least share of the likeliest path's probability that is still followed.
+    depth: float
+    # The same, beside the likeliest class of a frame.
+    faintest: float
 
 
-class _DecoderPrefixes:
-    """For models without a CTC head."""
-
-    def __init__(self, engine: Engine, encoding: Encoding, folding: Folding) -> None:
-        self._engine, self._encoding, self._folding = engine, encoding, folding
-        self._so_far: Floats = np.zeros(1)
-
-    def scores(self, prefixes: list[Tokens]) -> Floats:
-        checked = check(self._engine, self._encoding, np.zeros(len(prefixes), int), prefixes)
-        following = np.exp([text.log_probabilities[-1] for text in checked])
-        merged = self._folding.probabilities(following).clip(1e-30)
-        scores: Floats = self._so_far[:, None] + np.log(merged)
-        self._scores = scores
-        return scores
-
-    def keep(self, parents: Integers, tokens: Integers) -> None:
-        self._so_far = self._scores[parents, tokens]
+class Found(NamedTuple):
+    text: str
+    state: Any
+    log_likelihood: float
 
 
-def beam_search(
-    engine: Engine,
-    encoding: Encoding,
-    guide: Guide,
-    folding: Folding,
-    *,
-    count: int,
-    width: int,
-    longest: int,
-    margin: float = np.inf,
-) -> list[Tokens]:
-    """The `count` likeliest permitted texts of one crop, best first; at least one.
+_MOST_CHOICES = 8
+_Choices = list[tuple[float, str]]
 
-    Texts more than `margin` below the best in log-likelihood are not pursued.
+
+def _choices(shares: Floats, characters: Sequence[str], faintest: float) -> list[_Choices]:
+    """Each frame's characters, likeliest first; a sure frame that repeats the last is left out."""
+    worthy = shares > faintest
+    if np.count_nonzero(worthy) > _MOST_CHOICES * len(shares):
+        worthy &= shares >= np.partition(shares, -_MOST_CHOICES)[:, -_MOST_CHOICES, None]
+        # However unlikely, the blank lets a path pass a character that is not permitted.
+        worthy[:, 0] = shares[:, 0] > faintest
+    frames: list[_Choices] = [[] for _ in range(len(shares))]
+    places, columns = np.nonzero(worthy)
+    for place, column, share in zip(
+        places.tolist(), columns.tolist(), shares[worthy].tolist(), strict=True
+    ):
+        frames[place].append((share, characters[column]))
+    return [
+        sorted(now, reverse=True)
+        for last, now in pairwise([[], *frames])
+        if now != last or len(now) > 1
+    ]
+
+
+def beam_search(frames: Floats, characters: Sequence[str], guide: Guide, beam: Beam) -> list[Found]:
+    """The beginnings of permitted texts that last to the final frame, likeliest first.
+
+    `frames` has a column of probabilities for each of `characters`, of which the first is ""
+    for the blank. Few are worth following in a frame, so plain Python beats arrays here.
     """
-    scorer: _CtcPrefixes | _DecoderPrefixes
-    if encoding.frames is None:
-        scorer = _DecoderPrefixes(engine, encoding, folding)
-    else:
-        scorer = _CtcPrefixes(folding.probabilities(encoding.frames[0]))
-    prefixes: list[Tokens] = [()]
-    states, finished = [guide.start], list[tuple[float, Tokens]]()
-    for length in range(longest + 1):
-        scores = scorer.scores(prefixes).clip(_LOWEST)
-        distances = np.array([guide.distances(state) for state in states])
-        finished += [(scores[i, END], prefixes[i]) for i in np.flatnonzero(distances[:, END] == 0)]
-        finished = sorted(finished, key=lambda entry: -entry[0])[:count]
-        # A prefix's score bounds the score of every text that begins with it.
-        bar = finished[0][0] - margin if finished else -np.inf
-        if len(finished) == count:
-            bar = max(bar, finished[-1][0])
-        viable = (distances < longest - length) & (scores > bar)
-        viable[:, END] = False
-        parents, tokens = np.nonzero(viable)
-        if not len(parents):
-            break
-        ranks = scores[parents, tokens] - _COST_OF_DISTANCE * distances[parents, tokens]
-        best = np.argsort(-ranks, kind="stable")[:width]
-        scorer.keep(parents[best], tokens[best])
-        steps = list(zip(parents[best].tolist(), tokens[best].tolist(), strict=True))
-        prefixes = [(*prefixes[parent], token) for parent, token in steps]
-        states = [guide.advance(states[parent], token) for parent, token in steps]
-    return [text for _, text in finished]
+    peaks = frames.max(1, keepdims=True).clip(1e-300)
+    scale, advance = float(np.log(peaks).sum()), guide.advance
+    # By text and by the latest frame's character, which may go on without being doubled.
+    paths = {("", ""): 1.0}
+    states = {"": guide.start}
+    for choices in _choices(frames / peaks, characters, beam.faintest):
+        leaders = sorted(paths.items(), key=itemgetter(1), reverse=True)[: beam.width]
+        top, paths, reached = leaders[0][1], {}, {}
+        scale += log(top)
+        for (prefix, latest), so_far in leaders:
+            so_far /= top
+            for share, character in choices:
+                if (chance := so_far * share) < beam.depth and paths:
+                    break
+                text, state = prefix, states[prefix]
+                if character and character != latest:
+                    if (state := advance(state, character)) is None:
+                        continue
+                    text += character
+                reached[text] = state
+                paths[text, character] = paths.get((text, character), 0) + chance
+        if not paths:
+            return []
+        states = reached
+    totals: dict[str, float] = defaultdict(float)
+    for (text, _), chance in paths.items():
+        totals[text] += chance
+    ranked = sorted(totals.items(), key=itemgetter(1), reverse=True)
+    return [Found(text, states[text], scale + log(total)) for text, total in ranked]

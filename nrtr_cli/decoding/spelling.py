@@ -1,96 +1,85 @@
 """Settles a doubtful reading of one word by the words that the model knows."""
 
 import re
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
-from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.arrays import Floats, Pixels
-from nrtr_cli.decoding.greedy import check
-from nrtr_cli.decoding.scoring import Decoded, Folding, winners
-from nrtr_cli.decoding.words import WORD, KnownWords
-from nrtr_cli.runtime.engine import Encoding, Engine
+from nrtr_cli.alphabet import Alphabet, Tokens
+from nrtr_cli.decoding.folding import cased_like, no_folding, to_letters_and_digits
+from nrtr_cli.decoding.heads import Guess, Heads, winners
+from nrtr_cli.decoding.search import Beam, beam_search
+from nrtr_cli.decoding.trie import Trie
+from nrtr_cli.store.words import WORD, WordList
 from nrtr_cli.textfiles import unaccented
 
 # A text with a digit, or with a space or a mark between its letters, is never respelled.
 _WORD = re.compile(rf"(\W*)({WORD.pattern})(\W*)")
 # Log-likelihood of a reading that stands as it is, however it is spelled.
-_CLEAR = np.log(0.92)
+CLEAR = np.log(0.92)
 # How far behind a word may be under the CTC head, and still be shown to the decoder.
 _MARGIN = 0.5
 _MOST_RIVALS = 2
+_BEAM = Beam(width=8, depth=0.01, faintest=3e-3)
 # What a text that is no single word counts as: a word of middling frequency.
 NEUTRAL_BONUS = 3.0
 
 
-def _case_of(word: str) -> Callable[[str], str]:
-    if sum(map(str.isupper, word)) > len(word) / 2:
-        return str.upper
-    return str.capitalize if word[0].isupper() else str.lower
-
-
-def _is_clean(grey: Pixels) -> bool:
-    """No camera leaves half of the pixels at one level; such print shows what is written."""
-    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
-
-
 class Speller:
-    def __init__(self, words: Path, alphabet: Alphabet, folding: Folding) -> None:
-        self._words, self._alphabet, self._folding = KnownWords(words, alphabet), alphabet, folding
+    def __init__(self, listed: WordList, alphabet: Alphabet) -> None:
+        self._trie, self._bonuses, self._alphabet = Trie(listed.words), listed.bonuses, alphabet
+        self._folding = to_letters_and_digits(alphabet)
+        self._letters = ["", *(c for c in alphabet.characters if c.isalpha() and not c.isupper())]
+        self._classes = np.array([0, *alphabet.encode("".join(self._letters))])
+
+    def _listed_bonus(self, word: str) -> float:
+        index = self._trie.index(word)
+        return 0.0 if index is None else self._bonuses[index]
 
     def bonus(self, text: str) -> float:
         match = _WORD.fullmatch(text)
-        if not match or not self._words:
+        if not match or not self._bonuses:
             return NEUTRAL_BONUS
         word = match[2].lower()
         # Lists leave out accents that signs have, so a word is no evidence against one.
-        return self._words.bonus(word) or self._words.bonus(unaccented(word))
+        return self._listed_bonus(word) or self._listed_bonus(unaccented(word))
 
-    def respell(
-        self,
-        engine: Engine,
-        images: Sequence[Pixels],
-        encoding: Encoding,
-        texts: Sequence[Decoded],
-        likelihoods: Floats,
-    ) -> dict[int, tuple[Decoded, float]]:
-        """By crop, the known words that beat `texts`; likelihoods are the CTC head's, folded."""
-        rivals = {
-            (crop, self._alphabet.encode(word)): likelihood
-            for crop in np.flatnonzero(likelihoods < _CLEAR).tolist()
-            if not _is_clean(images[crop])
-            for word, likelihood in self._rivals(encoding, crop, texts[crop], likelihoods[crop])
-        }
-        crops = [crop for crop, _ in rivals]
-        checked = check(engine, encoding, np.array(crops), [tokens for _, tokens in rivals])
+    def respell(self, heads: Heads, readings: Sequence[Guess]) -> dict[int, Tokens]:
+        """By row, the text to keep for each of `readings` that is one doubtful word."""
+        decode = self._alphabet.decode
+        words = [guess for guess in readings if _WORD.fullmatch(decode(guess[1]))]
+        if not words or not self._bonuses:
+            return {}
+        likelihoods = heads.likelihoods(words, self._folding).tolist()
+        doubtful = [pair for pair in zip(words, likelihoods, strict=True) if pair[1] < CLEAR]
+        kept = dict(guess for guess, _ in doubtful)
+        rivals = [
+            (row, self._alphabet.encode(rival))
+            for (row, tokens), likelihood in doubtful
+            for rival in self._rivals(heads, row, decode(tokens), likelihood)
+        ]
+        if not rivals:
+            return kept
+        contest = [*((row, kept[row]) for row in dict(rivals)), *rivals]
         # Judged as written: that an I may be an l is no evidence of an L.
-        best = winners(
-            encoding,
-            texts,
-            list(zip(crops, checked, strict=True)),
-            lambda tokens: self.bonus(self._alphabet.decode(tokens)),
-        )
-        return {
-            crop: (best[crop], likelihood)
-            for (crop, tokens), likelihood in rivals.items()
-            if best[crop].tokens == tokens
-        }
+        scores = heads.joint(contest, no_folding(self._alphabet))
+        scores += [self.bonus(decode(tokens)) for _, tokens in contest]
+        return kept | dict(winners(contest, scores))
 
-    def _rivals(
-        self, encoding: Encoding, crop: int, text: Decoded, likelihood: float
-    ) -> list[tuple[str, float]]:
-        match = _WORD.fullmatch(self._alphabet.decode(text.tokens))
-        if match is None or encoding.frames is None or not self._words:
-            return []
+    def _rivals(self, heads: Heads, row: int, text: str, likelihood: float) -> list[str]:
+        match = _WORD.fullmatch(text)
+        assert match
         before, word, after = match.groups()
         bar = likelihood + self.bonus(word) - _MARGIN
-        found = self._words.search(self._folding.probabilities(encoding.frames[crop]))
-        scored = [(chance + self._words.bonus(rival), rival, chance) for rival, chance in found]
+        frames = self._folding.chances(heads.frames(row), self._classes)
+        scored = [
+            (found.log_likelihood + bonus, found.text)
+            for found in beam_search(frames, self._letters, self._trie, _BEAM)
+            if (bonus := self._listed_bonus(found.text))
+        ]
         rivals = [
-            (before + _case_of(word)(rival) + after, chance)
-            for score, rival, chance in sorted(scored, reverse=True)
+            before + cased_like(rival, word) + after
+            for score, rival in sorted(scored, reverse=True)
             if score > bar and unaccented(rival) != unaccented(word.lower())
         ]
-        return [one for one in rivals[:_MOST_RIVALS] if not self._alphabet.missing(one[0])]
+        return [rival for rival in rivals[:_MOST_RIVALS] if not self._alphabet.missing(rival)]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from nrtr_cli.errors import ImageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
 from nrtr_cli.evaluation.selection import TestSet
-from nrtr_cli.recognition.jobs import Job
+from nrtr_cli.images.regions import Region
 from nrtr_cli.recognition.recognizer import Recognizer
 
 
@@ -48,10 +48,10 @@ def predict(
 ) -> Iterator[Prediction]:
     # Neighbouring crops of a scene share a lexicon.
     prepare = lru_cache(1)(scored_entries)
-    results = recognizer.run(
-        Job(
+    results = recognizer.read_many(
+        Region(
             one.image,
-            prepare(tuple(one.extras[lexicon_field]), protocol) if lexicon_field else None,
+            lexicon=(lexicon_field and prepare(tuple(one.extras[lexicon_field]), protocol)) or None,
         )
         for one in test_set.samples
     )

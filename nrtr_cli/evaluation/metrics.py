@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from nrtr_cli.textfiles import tidy, unaccented
 
 _Z_95 = 1.959964
+_LOWERED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
 class Protocol(StrEnum):
@@ -30,7 +31,8 @@ class Protocol(StrEnum):
         if self is Protocol.STANDARD:
             # The benchmarks label é as e. Other scripts stay, or any reading of them would count
             # as right.
-            return re.sub("[\x80-\u036f]", "", letters_and_digits(unaccented(text)))
+            plain = unaccented(text).lower().translate(_LOWERED_DIGITS)
+            return re.sub("[\x80-\u036f]", "", "".join(filter(str.isalnum, plain)))
         return tidy(text) if self is Protocol.EXACT else tidy(text).lower()
 
 
@@ -44,11 +46,6 @@ class Scores:
     interval: tuple[float, float]
     character_error_rate: float
     normalized_edit_distance: float
-
-
-def letters_and_digits(text: str) -> str:
-    """What a confidence is about: the text without case, marks and spaces."""
-    return "".join(filter(str.isalnum, text.lower()))
 
 
 def wilson_interval(correct: int, count: int) -> tuple[float, float]:

@@ -8,12 +8,14 @@ import sys
 from enum import StrEnum
 from typing import Any
 
-from nrtr_cli.formats.terminal import console, table, tell
+from nrtr_cli.formats.terminal import console, printable, table, tell
 
 Row = dict[str, Any]
 
 _COLUMNS = ("file", "text", "confidence", "angle", "page", "doubtful", "warning", "error")
 _ROWS_PER_TABLE = 500
+# What could act on a terminal, end a row early or spoil the encoding.
+_CONTROL = re.compile("[\0-\b\v-\x1f\x7f-\x9f\ud800-\udfff]")
 _PLAIN_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+")
 
 
@@ -28,7 +30,9 @@ class Format(StrEnum):
 
 def to_json(row: object) -> str:
     """Bytes of a file name that are not UTF-8 become escapes, which Python reads back."""
-    return json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return _CONTROL.sub(
+        lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False)
+    )
 
 
 def use_utf8() -> None:
@@ -71,7 +75,8 @@ class _TextWriter(Writer):
 def _cell(value: Any) -> str:
     if not isinstance(value, str):
         return "" if value is None else to_json(value)
-    is_formula = value.startswith(tuple("=+-@\t\r")) and value != "-"
+    value = _CONTROL.sub(lambda found: printable(found[0]), value)
+    is_formula = value.startswith(tuple("=+-@\t\n")) and value != "-"
     return f"'{value}" if is_formula and not _PLAIN_NUMBER.fullmatch(value) else value
 
 
@@ -100,6 +105,10 @@ def _notes(row: Row) -> str:
     return "; ".join(filter(None, notes))
 
 
+def _shortened(path: str, room: int) -> str:
+    return path if len(path) <= room else "…" + path[1 - room :]
+
+
 class _TableWriter(Writer):
     def __init__(self) -> None:
         self._rows: list[list[str]] = []
@@ -115,7 +124,15 @@ class _TableWriter(Writer):
         if self._rows:
             shown = 4 if any(row[3] for row in self._rows) else 3
             headings = ("File", "Text", "Confidence", "Note")[:shown]
-            console().print(table(headings, (row[:shown] for row in self._rows), range(2, 3)))
+            terminal = console()
+            # A path gives way to the text, down to a third of the width.
+            others = sum(
+                max(len(row[column]) for row in [headings, *self._rows]) + 3
+                for column in range(1, shown)
+            )
+            room = max(terminal.width // 3, terminal.width - others)
+            rows = ([_shortened(file, room), *cells[: shown - 1]] for file, *cells in self._rows)
+            terminal.print(table(headings, rows, range(2, 3)))
             self._rows.clear()
         super().flush()
 

@@ -8,8 +8,10 @@ from PIL import ImageFile, TiffImagePlugin
 
 from nrtr_cli.errors import ImageError
 
-_TIFF_STARTS = (b"II*\0", b"MM\0*")
-_WIDTH, _HEIGHT = 256, 257
+_TIFF_STARTS, _BIG_TIFF_STARTS = (b"II*\0", b"MM\0*"), (b"II+\0", b"MM\0+")
+_KIND, _WIDTH, _HEIGHT, ORIENTATION = 254, 256, 257, 274
+# The bits of a frame's kind that mark a thumbnail and a mask.
+_NO_PAGE = 0b101
 
 
 def is_deep_colour(image: ImageFile.ImageFile) -> bool:
@@ -23,17 +25,22 @@ def is_deep_colour(image: ImageFile.ImageFile) -> bool:
     )
 
 
-def tiff_page_sizes(file: IO[bytes], most: int) -> list[tuple[int, int]]:
-    """Empty unless the file is a TIFF."""
+def tiff_pages(file: IO[bytes], most: int) -> dict[int, tuple[int, int]]:
+    """The size of each frame that is a page; empty unless the file is a TIFF."""
     file.seek(0)
-    header = file.read(8)
-    if not header.startswith(_TIFF_STARTS):
-        return []
-    tags, sizes = TiffImagePlugin.ImageFileDirectory_v2(header), list[tuple[int, int]]()
-    while tags.next and len(sizes) <= most:
+    header = file.read(16)
+    if not header.startswith(_TIFF_STARTS + _BIG_TIFF_STARTS):
+        return {}
+    tags = TiffImagePlugin.ImageFileDirectory_v2(
+        header[: 8 if header.startswith(_TIFF_STARTS) else 16]
+    )
+    sizes, seen = dict[int, tuple[int, int]](), set[int]()
+    while tags.next and tags.next not in seen and len(sizes) <= most:
+        seen.add(tags.next)
         file.seek(tags.next)
         tags.load(file)
-        sizes.append((tags[_WIDTH], tags[_HEIGHT]))
+        if not tags.get(_KIND, 0) & _NO_PAGE:
+            sizes[len(seen) - 1] = tags[_WIDTH], tags[_HEIGHT]
     return sizes
 
 

@@ -1,15 +1,19 @@
 """Parts of an image, as a text detector gives them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
-from nrtr_cli.images.files import ImageSource, check_size
+from nrtr_cli.images.files import ImageSource, check_size, frame_index, snapshot
+from nrtr_cli.textfiles import Entries
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,59 @@ class Region:
     """A part of an image, in pixels of the image as it is displayed.
 
     `box` is left, top, right, bottom. `quad` is four (x, y) corners, clockwise from the
-    text's top left. `page` counts from 1.
+    text's top left. `page` counts from 1. Any of `allow`, `pattern` and `lexicon` replaces all
+    three of the recognizer's own.
     """
 
     image: ImageSource
     box: Sequence[float] | None = None
     quad: Sequence[Sequence[float]] | None = None
     page: int | None = None
+    allow: str | None = None
+    pattern: str | None = None
+    lexicon: Entries | None = None
+
+    @property
+    def image_key(self) -> object:
+        """Equal for the regions of one image."""
+        return self.image if isinstance(self.image, str | os.PathLike) else _Same(self.image)
+
+
+class _Same:
+    """Compares by identity, and holds its object so that no other can take that over."""
+
+    def __init__(self, held: object) -> None:
+        self._held = held
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and self._held is other._held
+
+
+def with_held_pixels(regions: Iterable[Region]) -> Iterator[tuple[int, Region]]:
+    """Each region, after the pixels that holding it adds to those of the region before.
+
+    The page that a PIL image is at gets copied, since its owner may move on before it is read.
+    """
+    latest, copied, copy = None, None, None
+    for region in regions:
+        image = region.image
+        if isinstance(image, Image.Image) and getattr(image, "is_animated", False):
+            # The same error comes again when the region is read.
+            with suppress(ImageError):
+                if (page := (_Same(image), frame_index(image, region.page))) != copied or not copy:
+                    copy, copied = snapshot(image, region.page), page
+                region = replace(region, image=copy)
+        yield _pixel_count(region.image) * (region.image is not latest), region
+        latest = region.image
+
+
+def _pixel_count(image: ImageSource) -> int:
+    """Encoded bytes and deep arrays count by their memory, at three bytes a pixel."""
+    if isinstance(image, Image.Image):
+        return image.width * image.height
+    if isinstance(image, np.ndarray):
+        return image.nbytes // 3
+    return len(image) // 3 if isinstance(image, bytes) else 0
 
 
 def _numbers(values: object, count: int, problem: str) -> Pixels:

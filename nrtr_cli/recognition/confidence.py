@@ -1,13 +1,12 @@
-"""The chance that a reading's letters and digits are right, case aside."""
+"""The chance that a whole text is right, case aside."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from nrtr_cli.alphabet import END
 from nrtr_cli.arrays import Floats
-from nrtr_cli.decoding.scoring import Decoded, Folding, ctc_scores, decoder_scores
-from nrtr_cli.runtime.engine import Encoding
+from nrtr_cli.decoding.folding import Folding
+from nrtr_cli.decoding.heads import Guess, Heads
 
 # Holds the weights near the earlier ones when there are few crops, or none that is wrong.
 _PRIOR_STRENGTH = 5.0
@@ -19,26 +18,22 @@ def _log_odds(log_probabilities: Floats) -> Floats:
     return odds
 
 
-def ctc_likelihoods(
-    encoding: Encoding, texts: Sequence[Decoded], folding: Folding
-) -> Floats | None:
-    if encoding.frames is None:
-        return None
-    return ctc_scores(encoding.frames, np.arange(len(texts)), texts, folding)
-
-
 def evidence(
-    texts: Sequence[Decoded], likelihoods: Floats | None, bonuses: Sequence[float], folding: Folding
+    heads: Heads,
+    guesses: Sequence[Guess],
+    folding: Folding,
+    likelihoods: Floats,
+    bonuses: Sequence[float],
 ) -> Floats:
-    """A row for each text: 1, its odds, those of its weakest letter, its length, its bonus."""
-    tokens, per_token, starts = decoder_scores(texts, folding)
-    is_letter = folding.target[tokens] != END
-    per_token = np.where(is_letter | (tokens == END), per_token, 0).astype(np.float64)
-    whole = np.add.reduceat(per_token, starts) if likelihoods is None else likelihoods
-    weakest = np.minimum.reduceat(per_token, starts)
-    length = np.log1p(np.add.reduceat(is_letter, starts, dtype=np.int64))
-    odds = _log_odds(whole), _log_odds(weakest)
-    return np.column_stack([np.ones(len(texts)), *odds, length, bonuses])
+    """A row for each guess: 1, its odds, those of its weakest character, its length, its bonus.
+
+    A long line has only the first two.
+    """
+    columns = [np.ones(len(guesses)), _log_odds(likelihoods)]
+    if (weakest := heads.weakest(guesses, folding)) is not None:
+        lengths = np.log1p([len(tokens) for _, tokens in guesses])
+        columns += [_log_odds(weakest), lengths, np.array(bonuses)]
+    return np.column_stack(columns)
 
 
 def confidences(rows: Floats, weights: Sequence[float]) -> Floats:

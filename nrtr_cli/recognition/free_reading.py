@@ -1,30 +1,31 @@
-"""What the reader hands on for one crop."""
+"""A crop's text before any constraint."""
 
 from dataclasses import dataclass
 
 from nrtr_cli.arrays import Floats
 from nrtr_cli.config import Orientation
-from nrtr_cli.decoding.scoring import Decoded
-from nrtr_cli.runtime.engine import Encoding
+from nrtr_cli.decoding.heads import Heads
+
+_ONLY_UPRIGHT = [1.0] + [0.0] * (len(Orientation) - 1)
 
 
 @dataclass(slots=True)
 class FreeReading:
-    """The free reading of a crop in one orientation."""
+    """Of the crop turned back by `angle`."""
 
-    checked: Decoded
     text: str
     evidence: Floats
+    # The chance that the text is right if the crop is one upright line.
     text_confidence: float
-    layout: list[float]
-    batch: Encoding
+    # The chance of each Orientation, where the model has a head for them.
+    orientations: list[float] | None
+    heads: Heads
     row: int
     angle: int = 0
 
-    @property
-    def confidence(self) -> float:
-        return self.text_confidence * self.layout[Orientation.UPRIGHT]
+    def chance_of(self, orientation: Orientation) -> float:
+        return (self.orientations or _ONLY_UPRIGHT)[orientation]
 
     @property
-    def encoding(self) -> Encoding:
-        return self.batch.only(self.row)
+    def confidence(self) -> float:
+        return self.text_confidence * self.chance_of(Orientation.UPRIGHT)

@@ -1,106 +1,277 @@
-"""Reads framed crops with one model: batching, long lines and turned text."""
+"""The whole way of a crop, from its file to its Reading, in order."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.arrays import Pixels
+from nrtr_cli.alphabet import UNKNOWN, Alphabet, Tokens
+from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.config import ModelConfig, Orientation
-from nrtr_cli.decoding.greedy import check, read_freely
-from nrtr_cli.decoding.scoring import Decoded, Folding, joint_scores
-from nrtr_cli.decoding.spelling import NEUTRAL_BONUS, Speller
+from nrtr_cli.decoding.amounts import changes_value
+from nrtr_cli.decoding.constraints import Constraint, Limits
+from nrtr_cli.decoding.folding import Folding, to_lower_case
+from nrtr_cli.decoding.heads import CtcHead, Heads, heads_of
+from nrtr_cli.decoding.spelling import CLEAR, NEUTRAL_BONUS, Speller
+from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.images.files import Picture
+from nrtr_cli.images.regions import Region, cut_region
 from nrtr_cli.recognition import windows
-from nrtr_cli.recognition.confidence import confidences, ctc_likelihoods, evidence
+from nrtr_cli.recognition.buckets import WidthBuckets
+from nrtr_cli.recognition.confidence import confidences, evidence
+from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.margins import Crop, trim
 from nrtr_cli.recognition.preprocessing import fit, standardize
+from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import is_better_turned, turns_to_try
-from nrtr_cli.runtime.engine import Encoding, Engine
-from nrtr_cli.textfiles import tidy
+from nrtr_cli.recognition.warnings import WHOLE_PICTURE, warning_for
+from nrtr_cli.runtime.engine import Engine
+from nrtr_cli.store.words import read_word_list
 
-_ONLY_UPRIGHT = [1.0] + [0.0] * (len(Orientation) - 1)
+# Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
+_ENOUGH_DETAIL = 64
+# The crops that are read together, and so held in memory, are this many thicknesses long in all.
+_LENGTH_PER_BATCH_ROW = 12
+# A constraint has little doubt left to settle in a reading this sure.
+_SURE = 0.9
+# The most confidence in an answer whose sign or point differs from what is printed.
+_CHANGED_VALUE = 0.4
+
+
+class Job(NamedTuple):
+    """One page of a region; its last page if `ends_region`."""
+
+    crop: Crop | ImageError
+    limits: Limits | None = None
+    page: int | None = None  # set where the region named none and the file has several
+    ends_region: bool = True
+
+
+class Outcome(NamedTuple):
+    result: Reading | ImageError
+    page: int | None
+    ends_region: bool
+
+
+@dataclass(frozen=True)
+class Options:
+    batch_size: int
+    words: Path | None = None  # for spelling
+    limits: Limits = Limits()  # noqa: RUF009
+    rotate: bool = True
+    top_k: int = 1
+    details: bool = False
+
+
+# 1. Load: decode each image once, cut out its regions, and trim their margins.
+
+
+def load_jobs(regions: Iterable[Region], *, every_page: bool) -> Iterator[Job]:
+    for _, neighbours in groupby(regions, lambda region: region.image_key):
+        picture = None
+        for region in neighbours:
+            try:
+                picture = picture or Picture(region.image)
+                own = region.allow, region.pattern, region.lexicon
+                limits = Limits.of(*own) if any(one is not None for one in own) else None
+                count = picture.page_count if every_page and region.page is None else 1
+            except (ImageError, UsageError) as error:
+                yield Job(ImageError(str(error)))
+                continue
+            for page in range(1, count + 1) if count > 1 else [None]:
+                crop = _crop(picture, region, page or region.page)
+                yield Job(crop, limits, page, (page or 1) == count)
+
+
+def _crop(picture: Picture, region: Region, page: int | None) -> Crop | ImageError:
+    try:
+        pixels, scale = picture.pixels(page, reduce=region.box is None and region.quad is None)
+        crop = trim(cut_region(pixels, region), scale)
+        if scale > 1 and min(crop.grey.shape) < _ENOUGH_DETAIL:
+            return trim(picture.pixels(page, reduce=False)[0])
+        return crop
+    except ImageError as error:
+        # Its traceback would keep the pixels alive.
+        return ImageError(str(error))
 
 
 class Pipeline:
     def __init__(
-        self, engine: Engine, config: ModelConfig, batch_size: int, words: Path | None = None
+        self, engine: Engine, config: ModelConfig, options: Options, doubts: Folding | None = None
     ) -> None:
-        self.engine, self.config, self._batch_size = engine, config, batch_size
-        self.alphabet = Alphabet(config.alphabet)
-        self.folding = Folding.to_letters_and_digits(self.alphabet)
-        self._speller = words and Speller(words, self.alphabet, self.folding)
+        """`doubts` folds away what the confidence is not about; by default, case."""
+        self.engine, self.config, self.options = engine, config, options
+        self._alphabet = Alphabet(config.alphabet)
+        self._doubts = doubts or to_lower_case(self._alphabet)
+        self.constraint = lru_cache(64)(partial(Constraint, self._alphabet))
+        limited = options.limits != Limits() or options.top_k > 1
+        self.usual_constraint = self.constraint(options.limits) if limited else None
+        if options.limits.permit_spelling:
+            # Now, so that forked workers share it.
+            _ = self._speller
 
-    def read(self, crops: Sequence[Pixels]) -> list[FreeReading]:
-        """The best attempt for each grey crop, over the turns that it calls for."""
-        best = self.read_upright(crops)
-        turns = [(i, turn) for i, crop in enumerate(crops) for turn in turns_to_try(crop, best[i])]
-        turned = [np.ascontiguousarray(np.rot90(crops[index], -turn)) for index, turn in turns]
-        for (index, turn), attempt in zip(turns, self.read_upright(turned), strict=True):
-            attempt.angle = 90 * turn
-            if is_better_turned(attempt, best[index]):
-                best[index] = attempt
+    @cached_property
+    def _speller(self) -> Speller | None:
+        words = self.options.words
+        return Speller(read_word_list(words), self._alphabet) if words else None
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        for group in _groups(jobs, _LENGTH_PER_BATCH_ROW * self.options.batch_size):
+            loaded = [(crop.grey, limits) for crop, limits, *_ in group if isinstance(crop, Crop)]
+            spelled = [(limits or self.options.limits).permit_spelling for _, limits in loaded]
+            readings = iter(self.read_freely([grey for grey, _ in loaded], spelled))
+            for crop, limits, page, ends_region in group:
+                result = (
+                    self._answer(crop, next(readings), limits) if isinstance(crop, Crop) else crop
+                )
+                yield Outcome(result, page, ends_region)
+
+    # 2. Turn: read each crop upright, and again in the turns that it calls for.
+
+    def read_freely(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
+        best = self._read_upright(greys, spelled)
+        if not self.options.rotate:
+            return best
+        turns = [(i, turn) for i, grey in enumerate(greys) for turn in turns_to_try(grey, best[i])]
+        turned = [np.ascontiguousarray(np.rot90(greys[index], -turn)) for index, turn in turns]
+        readings = self._read_upright(turned, [spelled[index] for index, _ in turns])
+        for (index, turn), reading in zip(turns, readings, strict=True):
+            reading.angle = 90 * turn
+            if is_better_turned(reading, best[index]):
+                best[index] = reading
         return best
 
-    def read_upright(self, crops: Sequence[Pixels]) -> list[FreeReading]:
-        attempts: dict[int, FreeReading] = {}
-        for members, encoding in self._encodings(crops):
-            read = self._attempts([crops[index] for index in members], encoding)
-            attempts.update(zip(members, read, strict=True))
-        return [attempts[index] for index in range(len(crops))]
+    def _read_upright(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
+        readings: dict[int, FreeReading] = {}
+        for members, heads, orientations in self._encode(greys):
+            spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
+            readings.update(zip(members, self._decode(heads, orientations, spellable), strict=True))
+        return [readings[index] for index in range(len(greys))]
 
-    def confidence_of(self, attempt: FreeReading, other: Decoded) -> float:
-        """The confidence in another text for the same crop."""
-        if not (letters := self.folding.tokens(other.tokens)):
-            # With no letter or digit to be right about, the marks themselves must fit.
-            chance = np.exp(joint_scores(attempt.encoding, np.zeros(1, int), [other])[0])
-            return float(chance) * attempt.layout[Orientation.UPRIGHT]
-        inside = self.alphabet.decode(other.tokens).lower() in attempt.text.lower()
-        # Marks at the ends, such as a currency sign, do not bear on what is left.
-        if inside and letters == self.folding.tokens(attempt.checked.tokens):
-            return attempt.confidence
-        likelihoods = ctc_likelihoods(attempt.encoding, [other], self.folding)
-        rows = evidence([other], likelihoods, [NEUTRAL_BONUS], self.folding)
-        return (
-            float(confidences(rows, self.config.calibration)[0])
-            * attempt.layout[Orientation.UPRIGHT]
+    # 3. Encode: crops in batches of one width, and long lines through overlapping windows.
+
+    def _encode(
+        self, greys: Sequence[Pixels]
+    ) -> Iterator[tuple[Sequence[int], Heads, Floats | None]]:
+        settings = self.config.preprocessing
+        buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self.options.batch_size))
+        for index, grey in enumerate(greys):
+            if windows.is_long(grey, self.config):
+                space = self._alphabet.token_of.get(" ")
+                frames, orientations = windows.encode_line(self.engine, grey, settings, space)
+                yield [index], CtcHead(frames), orientations
+            else:
+                fitted = fit(grey, settings)
+                width = fitted.shape[1]
+                buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
+        for batch in buckets.all_batches():
+            members, crops = zip(*batch, strict=True)
+            encoding = self.engine.encode(standardize(crops))
+            heads = heads_of(self.engine, encoding, self._alphabet, self.config.max_length)
+            yield members, heads, encoding.orientations
+
+    # 4. Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
+
+    def _decode(
+        self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
+    ) -> Iterator[FreeReading]:
+        guesses = list(enumerate(heads.read()))
+        likelihoods = heads.likelihoods(guesses, self._doubts)
+        bonuses = [NEUTRAL_BONUS] * len(guesses)
+        if spellable and (speller := self._speller):
+            unclear = [
+                guesses[row]
+                for row, grey in spellable.items()
+                if likelihoods[row] < CLEAR and not _is_clean(grey)
+            ]
+            doubtful = speller.respell(heads, unclear)
+            if changed := [guess for guess in doubtful.items() if guess != guesses[guess[0]]]:
+                likelihoods[list(dict(changed))] = heads.likelihoods(changed, self._doubts)
+                guesses = list((dict(guesses) | doubtful).items())
+            for row in spellable:
+                bonus = speller.bonus(self._alphabet.decode(guesses[row][1]))
+                # That a word is not listed counts against it only where its letters are in doubt.
+                bonuses[row] = bonus if row in doubtful else max(bonus, NEUTRAL_BONUS)
+        rows = evidence(heads, guesses, self._doubts, likelihoods, bonuses)
+        chances = self._confidences(rows).tolist()
+        odds = None if orientations is None else np.exp(orientations).tolist()
+        for row, tokens in guesses:
+            text = " ".join(self._alphabet.decode(tokens).split())
+            yield FreeReading(text, rows[row], chances[row], odds and odds[row], heads, row)
+
+    def _confidences(self, rows: Floats) -> Floats:
+        is_line = rows.shape[1] == len(self.config.line_calibration)
+        return confidences(
+            rows, self.config.line_calibration if is_line else self.config.calibration
         )
 
-    def _encodings(self, crops: Sequence[Pixels]) -> Iterator[tuple[Sequence[int], Encoding]]:
-        settings = self.config.preprocessing
-        by_width = defaultdict(list)
-        for index, crop in enumerate(crops):
-            if self.config.architecture.ctc_frames and windows.is_long(crop, settings):
-                space = self.alphabet.token_of.get(" ")
-                yield [index], windows.encode_line(self.engine, crop, settings, space)
-            else:
-                fitted = fit(crop, settings)
-                by_width[fitted.shape[1]].append((index, fitted))
-        for width, members in by_width.items():
-            size = max(1, min(self._batch_size, settings.batch_columns(self._batch_size) // width))
-            for start in range(0, len(members), size):
-                indices, batch = zip(*members[start : start + size], strict=True)
-                yield indices, self.engine.encode(standardize(batch))
+    # 5. Answer: the nearest permitted text, and what else was asked for.
 
-    def _attempts(self, crops: Sequence[Pixels], encoding: Encoding) -> Iterator[FreeReading]:
-        checked = read_freely(self.engine, encoding, self.config.max_length)
-        texts = [self.alphabet.decode(one.tokens) for one in checked]
-        for row, text in enumerate(texts):
-            if " " in text and (spaced := tidy(text)) != text:
-                texts[row], tokens = spaced, self.alphabet.encode(spaced)
-                (checked[row],) = check(self.engine, encoding, np.array([row]), [tokens])
-        likelihoods = ctc_likelihoods(encoding, checked, self.folding)
-        bonuses = [NEUTRAL_BONUS] * len(texts)
-        if self._speller and likelihoods is not None:
-            respelled = self._speller.respell(self.engine, crops, encoding, checked, likelihoods)
-            for row, (word, likelihood) in respelled.items():
-                checked[row], likelihoods[row] = word, likelihood
-                texts[row] = self.alphabet.decode(word.tokens)
-            bonuses = list(map(self._speller.bonus, texts))
-        rows = evidence(checked, likelihoods, bonuses, self.folding)
-        chances = confidences(rows, self.config.calibration).tolist()
-        layouts = None if encoding.layout is None else np.exp(encoding.layout).tolist()
-        for row, text in enumerate(texts):
-            layout = layouts[row] if layouts else _ONLY_UPRIGHT
-            yield FreeReading(checked[row], text, rows[row], chances[row], layout, encoding, row)
+    def _answer(self, crop: Crop, free: FreeReading, limits: Limits | None) -> Reading | ImageError:
+        try:
+            constraint = self.constraint(limits) if limits else self.usual_constraint
+        except UsageError as error:
+            return ImageError(str(error))
+        text, confidence, alternatives, characters = free.text, free.confidence, None, None
+        if constraint:
+            text = constraint.answer(free.heads, free.row, free.text, confidence)
+            if (limits or self.options.limits) != Limits():
+                confidence = self._confidence_in(text, free, constraint)
+        if constraint and self.options.top_k > 1:
+            others = constraint.alternatives(
+                free.heads, free.row, free.text, text, self.options.top_k
+            )
+            alternatives = tuple(Alternative(t, float(f"{math.exp(s):.4g}")) for t, s in others)
+        if self.options.details:
+            spelled, tokens = self._spelled_out(text, free, constraint)
+            characters = characters_of(spelled, tokens, free, crop)
+        warning = warning_for(crop, free, confidence, text)
+        if UNKNOWN in text or (warning == WHOLE_PICTURE and not text):
+            confidence = 0.0
+        return Reading(text, round(confidence, 4), free.angle, warning, characters, alternatives)
+
+    def _spelled_out(
+        self, text: str, free: FreeReading, constraint: Constraint | None
+    ) -> tuple[str, Tokens]:
+        return (
+            constraint.spelled_out(text, free.text)
+            if constraint
+            else (text, self._alphabet.encode(text))
+        )
+
+    def _confidence_in(self, text: str, free: FreeReading, constraint: Constraint) -> float:
+        printed, confidence = constraint.as_printed(text, free.text), 0.0
+        if printed == self._alphabet.encode(free.text):
+            confidence = free.confidence
+        if confidence < _SURE:
+            guess, doubts = [(free.row, printed)], constraint.open_doubts(text)
+            likelihood = free.heads.likelihoods(guess, doubts)
+            rows = evidence(free.heads, guess, doubts, likelihood, [NEUTRAL_BONUS])
+            upright = free.chance_of(Orientation.UPRIGHT)
+            confidence = max(confidence, float(self._confidences(rows)[0]) * upright)
+        if changes_value(free.text, text):
+            return min(confidence, _CHANGED_VALUE, 1 - free.confidence)
+        return confidence
+
+
+def _is_clean(grey: Pixels) -> bool:
+    """No camera leaves half of the pixels at one level; such print shows what is written."""
+    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
+
+
+def _groups(jobs: Iterable[Job], most_length: float) -> Iterator[list[Job]]:
+    group, length = [], 0.0
+    for job in jobs:
+        group.append(job)
+        if isinstance(job.crop, Crop):
+            length += max(job.crop.grey.shape) / min(job.crop.grey.shape)
+        if length >= most_length:
+            yield group
+            group, length = [], 0.0
+    yield group

@@ -23,11 +23,11 @@ class Alternative:
 @dataclass(frozen=True, slots=True)
 class Reading:
     text: str
-    # The estimated chance that the letters and digits are right, case aside.
+    # The estimated chance that the whole text is right, case aside.
     confidence: float
     # How far the text is turned counter-clockwise in the image.
     angle: int = 0
-    # Set when the image is not a crop of one line.
+    # Set when the image is not a crop of one line, or has characters outside the alphabet.
     warning: str | None = None
     characters: tuple[Character, ...] | None = None
     alternatives: tuple[Alternative, ...] | None = None

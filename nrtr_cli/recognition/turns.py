@@ -1,5 +1,6 @@
 """Which turns of a crop to read, and when a turned reading wins."""
 
+from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.config import Orientation
 from nrtr_cli.recognition.free_reading import FreeReading
@@ -17,26 +18,22 @@ def turns_to_try(crop: Pixels, upright: FreeReading) -> list[Orientation]:
         return []
     turns = [Orientation.TURNED_90, Orientation.TURNED_180, Orientation.TURNED_270]
     tall = height > _TALL * width
-    # Without a layout head, a poor reading is the only sign of upside-down text.
-    unknown = upright.batch.layout is None and upright.confidence < 0.3
-    return [
-        turn
-        for turn in turns
-        if upright.layout[turn] > _SUSPECTED
-        or (unknown if turn is Orientation.TURNED_180 else tall)
-    ]
+    # Without a head for orientations, a poor reading is the only sign of upside-down text.
+    unknown = upright.orientations is None and upright.confidence < 0.3
+    hints = zip(turns, (tall, unknown, tall), strict=True)
+    return [turn for turn, hint in hints if hint or upright.chance_of(turn) > _SUSPECTED]
 
 
 def is_better_turned(turned: FreeReading, best: FreeReading) -> bool:
-    letters = sum(map(str.isalnum, turned.text))
+    letters = sum(map(str.isalnum, turned.text)) + turned.text.count(UNKNOWN)
     # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
-    if letters < 2 and not (letters and best.layout[Orientation.UPRIGHT] < 0.1):
+    if letters < 2 and not (letters and best.chance_of(Orientation.UPRIGHT) < 0.1):
         return False
     # These digits read as digits either way up.
     if (
         turned.angle == 180
         and set(turned.text) <= set("01689 .")
-        and best.layout[Orientation.UPRIGHT] > 0.3
+        and best.chance_of(Orientation.UPRIGHT) > 0.3
     ):
         return False
     if best.angle:

@@ -7,9 +7,9 @@ import numpy as np
 
 from nrtr_cli.alphabet import END
 from nrtr_cli.arrays import Floats, Integers, Pixels
-from nrtr_cli.config import Preprocessing
+from nrtr_cli.config import ModelConfig, Preprocessing
 from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
-from nrtr_cli.runtime.engine import Encoding, Engine
+from nrtr_cli.runtime.engine import Engine
 
 _SQUEEZE = 1.1
 # In heights. The decoder loses its place in a longer crop.
@@ -19,9 +19,11 @@ _WINDOW_HEIGHTS = 7
 _STRETCH = 1.25
 
 
-def is_long(grey: Pixels, settings: Preprocessing) -> bool:
+def is_long(grey: Pixels, config: ModelConfig) -> bool:
+    """A model without a CTC head squeezes any line into its widest input."""
+    settings = config.preprocessing
     widest = min(_SQUEEZE * max(settings.widths), _LONGEST_WHOLE * settings.height)
-    return ideal_width(grey.shape, settings) > widest
+    return bool(config.architecture.ctc_frames) and ideal_width(grey.shape, settings) > widest
 
 
 def cut_windows(grey: Pixels, settings: Preprocessing) -> list[Pixels]:
@@ -36,7 +38,7 @@ def cut_windows(grey: Pixels, settings: Preprocessing) -> list[Pixels]:
 
 def central_frames(window_counts: Sequence[int], frames: int) -> list[Integers]:
     """Among the frames of all windows, those that spell each line with seams in mid-overlap."""
-    edge, lines = frames // 8, []
+    edge, lines = frames // 8, list[Integers]()
     for count, first in zip(window_counts, accumulate(window_counts, initial=0), strict=False):
         kept = np.ones((count, frames), bool)
         kept[1:, :edge] = kept[:-1, frames - frames // 4 + edge :] = False
@@ -63,10 +65,13 @@ def _mark_wide_gaps(ctc: Floats, space: int, frames_per_height: float) -> None:
 
 def encode_line(
     engine: Engine, grey: Pixels, settings: Preprocessing, space: int | None
-) -> Encoding:
-    """The windows' CTC frames joined by position, so that no text has to be matched up."""
+) -> tuple[Floats, Floats | None]:
+    """The windows' CTC frames joined by position, so that no text has to be matched up.
+
+    Also the log-probabilities of the line's orientations; both as a batch of one.
+    """
     encoding = engine.encode(standardize(cut_windows(grey, settings)))
-    windows, layout = encoding.ctc, encoding.layout
+    windows, orientations = encoding.ctc, encoding.orientations
     assert windows is not None
     shared = windows.shape[1] // 4
     pieces, start = [], 0
@@ -77,6 +82,6 @@ def encode_line(
     ctc = np.concatenate([*pieces, windows[-1][start:]])
     if space is not None:
         _mark_wide_gaps(ctc, space, len(ctc) * grey.shape[0] / grey.shape[1])
-    if layout is not None:
-        layout = np.log(np.exp(layout).mean(0, keepdims=True))
-    return Encoding(None, ctc[None], layout)
+    if orientations is not None:
+        orientations = np.log(np.exp(orientations).mean(0, keepdims=True))
+    return ctc[None], orientations

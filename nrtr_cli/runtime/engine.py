@@ -1,30 +1,16 @@
 """What decoding needs from a runtime."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Any, NamedTuple, Protocol
 
 from nrtr_cli.arrays import Floats, Integers, Levels
 
 
-@dataclass(frozen=True)
-class Encoding:
-    """The heads give log-probabilities; one that the model lacks gives None."""
+class Encoding(NamedTuple):
+    """The encoder's outputs. The heads give log-probabilities; one that the model lacks, None."""
 
-    memory: Any  # by crop, on the engine's device; None for a line too long for the decoder
+    memory: Any  # by crop, on the engine's device
     ctc: Floats | None  # crop, frame, class
-    layout: Floats | None  # crop, Orientation
-
-    @cached_property
-    def frames(self) -> Floats | None:
-        """The CTC head's probabilities."""
-        return None if self.ctc is None else np.exp(self.ctc)
-
-    def only(self, crop: int) -> "Encoding":
-        parts = self.memory, self.ctc, self.layout
-        return Encoding(*(None if part is None else part[crop : crop + 1] for part in parts))
+    orientations: Floats | None  # crop, Orientation
 
 
 class Engine(Protocol):

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import takewhile
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from nrtr_cli.errors import NrtrError
 
@@ -80,30 +80,52 @@ def _forks(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result
             abandoned.set()
 
 
-def _chunks(
-    ahead: list[Item], rest: Iterator[Item], size: int, workers: int
-) -> Iterator[list[Item]]:
-    """Smaller ones towards the end, so that the workers finish together."""
-    least = min(size // _LEAST_SHARE + 1, math.ceil(len(ahead) / workers))
-    while ahead:
-        count = max(least, min(size, len(ahead) // (workers + 1)))
-        yield ahead[:count]
-        ahead = ahead[count:] + list(islice(rest, count))
+class _LookAhead(Generic[Item]):
+    """Holds items up to a total weight."""
+
+    def __init__(self, items: Iterable[tuple[int, Item]], most: int) -> None:
+        self._stream, self._most = iter(items), most
+        self.items: deque[tuple[int, Item]] = deque()
+        self.weight = 0
+        self._fill()
+
+    def _fill(self) -> None:
+        while self.weight < self._most and (weighed := next(self._stream, None)):
+            self.items.append(weighed)
+            self.weight += weighed[0]
+
+    def chunks(self, size: int, workers: int) -> Iterator[list[Item]]:
+        """Smaller ones towards the end, so that the workers finish together."""
+        least = min(size // _LEAST_SHARE + 1, math.ceil(self.weight / workers))
+        while self.items:
+            chunk, left = [], self.weight - max(least, min(size, self.weight // (workers + 1)))
+            while self.items and self.weight > left:
+                weight, item = self.items.popleft()
+                self.weight -= weight
+                chunk.append(item)
+            yield chunk
+            self._fill()
 
 
 def map_chunks(
-    work: Work[Item, Result], items: Iterable[Item], size: int, workers: int, *, may_fork: bool
+    work: Work[Item, Result],
+    items: Iterable[tuple[int, Item]],
+    size: int,
+    workers: int,
+    *,
+    may_fork: bool,
 ) -> Iterator[Result]:
-    stream = iter(items)
-    first = list(islice(stream, size * (workers + 1)))
-    if len(first) <= 1:
-        yield from work(first)
+    """Each item comes after its weight, of at least 1, and `size` is the weight of a chunk."""
+    most = size * (workers + 1)
+    ahead = _LookAhead(items, most)
+    if len(ahead.items) <= 1 and ahead.weight < most:
+        yield from work([item for _, item in ahead.items])
         return
     # Only a long job repays forking, and only Linux forks safely.
-    forks = may_fork and workers > 1 and len(first) >= _LONG_JOB and sys.platform == "linux"
+    forks = may_fork and workers > 1 and len(ahead.items) >= _LONG_JOB and sys.platform == "linux"
     running: deque[Future[list[Result]]] = deque()
     with (_forks if forks else _threads)(work, workers) as submit:
-        for chunk in _chunks(first, stream, size, workers):
+        for chunk in ahead.chunks(size, workers):
             running.append(submit(chunk))
             if len(running) > 2 * workers:
                 yield from running.popleft().result()

@@ -13,6 +13,7 @@ from nrtr_cli.errors import NrtrError, UsageError
 from nrtr_cli.store.folder import CARD_FILE, CONFIG_FILE, REQUIRED_FILES, parse_config
 from nrtr_cli.store.transfers import file_digest, staged
 
+_BUSY = (408, 429, 500, 502, 503, 504)
 _LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 
 
@@ -26,7 +27,14 @@ def _matches(path: Path, checksum: str) -> bool:
 
 def _fetch(repository: str, revision: str, name: str, pinned: str | None, folder: Path) -> str:
     """Downloads and verifies one file, and returns the commit that it came from."""
-    metadata = get_hf_file_metadata(hf_hub_url(repository, name, revision=revision))
+    address = hf_hub_url(repository, name, revision=revision)
+    try:
+        metadata = get_hf_file_metadata(address)
+    except errors.HfHubHTTPError as error:
+        # Retrying from the start would also make a machine that is offline wait for half a minute.
+        if error.response.status_code not in _BUSY:
+            raise
+        metadata = get_hf_file_metadata(address, retry_on_errors=True)
     commit = metadata.commit_hash or revision
     # The client checks only sizes, so its shared cache could keep a corrupt file.
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,18 +21,18 @@ def file_digest(path: Path, algorithm: str) -> str:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A folder to fill. Its files move to `target` only if the block succeeds."""
+def staged(target: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """A folder to fill, in `scratch` or beside `target`. Its files move only on success."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    # An existing target may be a mount point or a link to another file system.
-    beside = target if target.is_dir() else target.parent
-    with tempfile.TemporaryDirectory(dir=beside, prefix=f".{target.name}-") as scratch:
-        folder = Path(scratch, "staged")
+    with tempfile.TemporaryDirectory(
+        dir=scratch or target.parent, prefix=f".{target.name}-"
+    ) as own:
+        folder = Path(own, "staged")
         folder.mkdir()
         yield folder
         if not target.exists():
-            folder.rename(target)
+            shutil.move(folder, target)
             return
-        # Other files that the user keeps there stay.
+        # Other files that the user keeps there stay. It may be on another file system.
         for file in folder.iterdir():
-            file.replace(target / file.name)
+            shutil.move(file, target / file.name)

@@ -36,7 +36,8 @@ def _ink(rng: Random, font: Font, text: str, cap_height: int) -> tuple[Pixels, i
     )
     pieces = re.split("(?<= )", text) if spread or tab else [text]
     tabbed = 0 if _APART.match(text) else rng.randrange(len(pieces))
-    runs, pen = [], cap_height + rng.random()
+    runs: list[tuple[float, float, str, ImageFont.FreeTypeFont, list[str] | None]] = []
+    pen = cap_height + rng.random()
     for index, piece in enumerate(pieces):
         for run in filter(None, _RAISED.split(piece)):
             if run[0] in SUPERSCRIPTS and not (
@@ -95,8 +96,8 @@ def _scanned(rng: Random, textures: Textures, ink: Levels, cap_height: float) ->
     tilt = cv2.getRotationMatrix2D((columns / 2, rows / 2), rng.gauss(0, 40 / columns), 1)
     ink = cv2.warpAffine(ink, tilt, (columns, rows))
     ink = cv2.GaussianBlur(ink, (0, 0), cap_height * rng.uniform(0.015, 0.04))
-    ink /= max(0.1, float(ink.max()))
-    ink += textures.blotches(rng, ink.shape, rows // 2, columns // 2) * rng.uniform(0, 0.1)
+    grain = textures.blotches(rng, ink.shape, rows // 2, columns // 2) * rng.uniform(0, 0.1)
+    ink = ink / max(0.1, float(ink.max())) + grain
     # A fax has half as many rows as columns.
     across = min(1.0, rng.uniform(13, 30) / cap_height)
     down = max(9 / cap_height, across / 2) if rng.random() < 0.25 else across

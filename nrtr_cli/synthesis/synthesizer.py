@@ -146,7 +146,7 @@ class Synthesizer:
         text = write()
         font = fonts.choose(rng, text, wished)
         if font is None or not font.capitals_only:
-            return font and (text, font)
+            return (text, font) if font else None
         text = text.upper()
         return (text, font) if font.draws(text) and self._text.can_teach(text) else None
 

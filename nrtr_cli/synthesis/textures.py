@@ -8,8 +8,9 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels
 from nrtr_cli.errors import UsageError
-from nrtr_cli.images.files import IMAGE_SUFFIXES, load_image
+from nrtr_cli.images.files import load_image
 from nrtr_cli.images.grey import to_grey
+from nrtr_cli.images.kinds import IMAGE_SUFFIXES
 
 Shape = tuple[int, ...]
 

@@ -5,6 +5,8 @@ from itertools import accumulate, chain, islice
 from pathlib import Path
 from random import Random
 
+import wordfreq
+
 from nrtr_cli.alphabet import UNKNOWN, Alphabet
 from nrtr_cli.errors import UsageError
 from nrtr_cli.textfiles import read_entries, tidy
@@ -66,8 +68,6 @@ class Languages:
 
     def _frequent(self, language: str) -> Vocabulary:
         if language not in self._lists:
-            import wordfreq  # slow to import
-
             size, count = ("large", 120_000) if language == "en" else ("small", 15_000)
             listed = islice(chain.from_iterable(wordfreq.get_frequency_list(language, size)), count)
             words = [word for word in listed if word.replace("'", "").isalpha()]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from nrtr_cli.decoding.words import read_word_list
 from nrtr_cli.evaluation.metrics import Scores
 from nrtr_cli.store.folder import WORDS_FILE, read_config
+from nrtr_cli.store.words import read_word_list
 from nrtr_cli.training.state import Run
 
 _CARD = """\

@@ -11,6 +11,7 @@ from nrtr_cli.config import ModelConfig, Orientation
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import load_image
 from nrtr_cli.recognition import windows
+from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.margins import trim
 from nrtr_cli.recognition.preprocessing import fit
 from nrtr_cli.synthesis.synthesizer import Synthesizer
@@ -37,28 +38,24 @@ class Feed:
         config: ModelConfig,
         sources: Sequence[Source],
         seed: str,
-        screen: Sieve | None = None,
+        sieve: Sieve | None = None,
     ) -> None:
         self._recipe, self._config, self._sources, self._seed = recipe, config, sources, seed
-        self._alphabet, self._screen = Alphabet(config.alphabet), screen
+        self._alphabet, self._sieve = Alphabet(config.alphabet), sieve
         self.synthesizer = Synthesizer(self._alphabet, recipe.synthesis)
         self._skipped: Skipped = {}
 
     def __iter__(self) -> Iterator[tuple[Batch, Skipped]]:
         rng = Random(self._seed)
-        stream = self._screen.sift(rng, self._mixed(rng)) if self._screen else self._mixed(rng)
+        stream = self._sieve.sift(rng, self._mixed(rng)) if self._sieve else self._mixed(rng)
         budget = self._config.preprocessing.batch_columns(self._recipe.batch_size)
-        waiting: dict[int, list[Example]] = {w: [] for w in self._config.preprocessing.widths}
+        buckets = WidthBuckets[Example](budget)
         while True:
             # Topping up a fixed stock keeps parallel processes in time, and one width always full.
-            stock = {width: sum(one.columns for one in crops) for width, crops in waiting.items()}
-            while sum(stock.values()) < len(waiting) * budget:
+            while buckets.columns < len(self._config.preprocessing.widths) * budget:
                 example = next(stream)
-                waiting[example.width].append(example)
-                stock[example.width] += example.columns
-            width = next(width for width in waiting if stock[width] >= budget)
-            # Its turn comes last from now on, so that a rare width does not wait.
-            examples, waiting[width] = _fill(waiting.pop(width), budget)
+                buckets.add(example, example.width, example.columns)
+            examples = next(buckets.full_batches())
             skipped, self._skipped = self._skipped, {}
             yield Batch.of(examples), skipped
 
@@ -89,7 +86,7 @@ class Feed:
 
     def _windows(self, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing
-        if self._config.architecture.ctc_frames and windows.is_long(grey, settings):
+        if windows.is_long(grey, self._config):
             return windows.cut_windows(grey, settings)
         return [fit(grey, settings)]
 
@@ -123,14 +120,3 @@ class Feed:
         if len(text) > _MOST_CHARACTERS_PER_HEIGHT * max(2, grey.shape[1] / len(grey)):
             return "label too long for its image"
         return "character outside the alphabet" if self._alphabet.missing(text) else None
-
-
-def _fill(examples: list[Example], budget: int) -> tuple[list[Example], list[Example]]:
-    """The first example and those that still fit in `budget` columns, and the rest."""
-    taken: list[Example] = []
-    rest: list[Example] = []
-    for example in examples:
-        fits = not taken or example.columns <= budget
-        (taken if fits else rest).append(example)
-        budget -= example.columns * fits
-    return taken, rest

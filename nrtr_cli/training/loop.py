@@ -14,7 +14,7 @@ import torch
 
 from nrtr_cli.errors import NrtrError
 from nrtr_cli.evaluation.metrics import Scores
-from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.training.batches import Batch
 from nrtr_cli.training.feed import Skipped
@@ -105,9 +105,9 @@ class Loop:
         if not self.process.leads:
             return
         engine = TorchEngine(self.learner.network.eval(), self.learner.autocast)
-        reader = Pipeline(engine, self.run.config, batch_size=64)
+        pipeline = Pipeline(engine, self.run.config, Options(batch_size=64))
         for crops in self.validation:
-            scores = status.validation[crops.name] = crops.measure(reader)
+            scores = status.validation[crops.name] = crops.measure(pipeline)
             self._record(
                 validation=crops.name,
                 accuracy=scores.accuracy,

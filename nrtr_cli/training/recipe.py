@@ -52,8 +52,10 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     validation: tuple[ValidationData, ...] = ()
     synthetic_weight: Annotated[float, Meta(ge=0)] = 1.0
     synthesis: Materials = Materials()
+    # Whether the words to draw also become the model's known words, which are published with it.
+    ship_words: bool = False
     # A model that reads each crop first, so that most of the easy ones can be passed over.
-    screen: str | None = None
+    sieve: str | None = field(default=None, name="screen")
 
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: Positive = 2e-3
@@ -81,7 +83,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
         sizes = shape.d_model, shape.heads, shape.d_ff, *chain(*shape.convolutions)
         if min(sizes) < 1 or shape.d_model % shape.heads or shape.d_model % 2:
             raise UsageError(
-                "Wrong architecture: sizes must be positive, and d_model even and a multiple of heads"
+                "Wrong architecture: sizes are positive, and d_model is even and divides by heads"
             )
         return shape
 
@@ -177,7 +179,7 @@ def _with_absolute_paths(recipe: Recipe) -> Recipe:
         recipe,
         data=anchored(recipe.data),
         validation=anchored(recipe.validation),
-        screen=model(recipe.screen),
+        sieve=model(recipe.sieve),
         synthesis=replace(
             materials,
             words=absolute(materials.words),

@@ -3,13 +3,14 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import msgspec
 import torch
+from filelock import FileLock, Timeout
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.config import PRESETS
@@ -37,6 +38,7 @@ from nrtr_cli.training.workers import drawn_by_workers
 _ORIGINAL = "original"
 # The digests of what the run wrote or was told to overwrite, which it may replace unasked.
 _SHIPPED = "shipped.json"
+_LOCK = "lock"
 
 
 @dataclass(frozen=True)
@@ -104,8 +106,6 @@ def _begin(folder: Path, run: Run, learner: Learner) -> None:
 
 
 def _resumed(state_file: Path, layers: Sequence[Settings]) -> Run:
-    if not state_file.exists():
-        raise UsageError(f"No run to resume: {state_file} does not exist")
     run = read_run(state_file)
     recipe = make_recipe(msgspec.to_builtins(run.recipe), *layers)
     for name in ("preset", "start_from", "optimizer", "architecture", "characters"):
@@ -124,6 +124,38 @@ def train(
     resume: bool,
     overwrite: bool,
 ) -> Result:
+    # Wrong usage leaves no folder behind.
+    if not resume:
+        make_recipe(*layers)
+        _check_free(out, overwrite)
+    elif not (state_file := run_folder(out) / STATE_FILE).exists():
+        raise UsageError(f"No run to resume: {state_file} does not exist")
+    with _alone_in(run_folder(out)) if process.leads else nullcontext():
+        return _train(layers, out, process, report, resume, overwrite)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise UsageError(f"Another run is writing {folder}; choose another --out") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _train(
+    layers: Sequence[Settings],
+    out: Path,
+    process: Process,
+    report: Callable[[Status], None],
+    resume: bool,
+    overwrite: bool,
+) -> Result:
     folder = run_folder(out)
     state_file = folder / STATE_FILE
     if resume:
@@ -133,6 +165,7 @@ def train(
         data, network = open_data(run.recipe, run.held_names), Nrtr(run.config)
     else:
         recipe = make_recipe(*layers, on_gpu=process.device.type == "cuda")
+        # Again, since another run may have ended before the lock was taken.
         _check_free(out, overwrite)
         data = open_data(recipe)
         network, added = _new_network(recipe, data)
@@ -140,14 +173,14 @@ def train(
     run.held_names = data.held_names
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
-    workers, screen = run.recipe.workers, None
+    workers, sieve = run.recipe.workers, None
     if workers is None:
         # A CPU is better spent drawing and learning in turn; a GPU needs every core to feed it.
         workers = 0 if process.device.type == "cpu" else max(1, process.cores - 1)
-    # A GPU learns from crops faster than the cores can screen them.
-    if run.recipe.screen and not workers:
-        screen = Sieve(run.recipe.screen, run.config.preprocessing)
-    feed = Feed(run.recipe, run.config, data.sources, seed, screen)
+    # A GPU learns from crops faster than the cores can sift them.
+    if run.recipe.sieve and not workers:
+        sieve = Sieve(run.recipe.sieve, run.config.preprocessing)
+    feed = Feed(run.recipe, run.config, data.sources, seed, sieve)
     validation = []
     if process.leads:
         validation = [ValidationSet.load(*held, run.progress.skipped) for held in data.held_out]
@@ -174,6 +207,6 @@ def train(
     if not finished:
         return Result(run, finished)
     original = folder / _ORIGINAL if run.recipe.start_from else None
-    outcome = ship(network, run, feed, validation, original, out)
+    outcome = ship(network, run, feed, validation, original, out, folder)
     _mark_replaceable(out)
     return Result(run, finished, outcome)

@@ -6,17 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from nrtr_cli.decoding.words import WordList, read_word_list
-from nrtr_cli.evaluation.metrics import Scores, letters_and_digits
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.decoding.folding import Folding, to_letters_and_digits
+from nrtr_cli.evaluation.metrics import Protocol, Scores
 from nrtr_cli.networks.export import export_graphs
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.weights import load_network, save_weights
 from nrtr_cli.recognition.confidence import fit_calibration
-from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.recognition.preprocessing import standardize
 from nrtr_cli.runtime.onnx_engine import OnnxEngine
 from nrtr_cli.store.folder import (
@@ -27,6 +29,7 @@ from nrtr_cli.store.folder import (
     write_config,
 )
 from nrtr_cli.store.transfers import staged
+from nrtr_cli.store.words import WordList, read_word_list
 from nrtr_cli.training.card import model_card
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.state import Run
@@ -46,23 +49,33 @@ class Outcome:
     kept_original: bool
 
 
-def _reader(folder: Path) -> Pipeline:
-    return Pipeline(OnnxEngine(folder), read_config(folder), 32, folder / WORDS_FILE)
+def _pipeline(folder: Path, doubts: Folding | None = None) -> Pipeline:
+    options = Options(batch_size=32, words=folder / WORDS_FILE)
+    return Pipeline(OnnxEngine(folder), read_config(folder), options, doubts)
 
 
 def _measure(folder: Path, validation: Sequence[ValidationSet]) -> dict[str, Scores]:
-    reader = _reader(folder)
-    return {crops.name: crops.measure(reader) for crops in validation}
+    pipeline = _pipeline(folder)
+    return {crops.name: crops.measure(pipeline) for crops in validation}
 
 
-def _calibrate(folder: Path, validation: Sequence[ValidationSet]) -> None:
-    reader, rows, right = _reader(folder), [], []
+def calibrate(folder: Path, validation: Sequence[ValidationSet]) -> None:
+    config, samples = read_config(folder), []
     for crops in validation:
-        for attempt, label in zip(crops.attempts(reader), crops.labels, strict=True):
-            rows.append(attempt.evidence)
-            right.append(letters_and_digits(attempt.text) == letters_and_digits(label))
-    weights = fit_calibration(np.array(rows), right, reader.config.calibration)
-    write_config(folder, replace(reader.config, calibration=tuple(weights)))  # type: ignore[arg-type]
+        # Labels that may lack marks can judge only the confidence in letters and digits.
+        loose = crops.protocol is Protocol.STANDARD
+        doubts = to_letters_and_digits(Alphabet(config.alphabet)) if loose else None
+        plain = (Protocol.STANDARD if loose else Protocol.CASELESS).normalize
+        pairs = zip(crops.readings(_pipeline(folder, doubts)), crops.labels, strict=True)
+        samples += [(one.evidence, plain(one.text) == plain(label)) for one, label in pairs]
+
+    def fitted(prior: Sequence[float]) -> Any:
+        alike = [(row, right) for row, right in samples if len(row) == len(prior)]
+        rows = np.array([row for row, _ in alike]).reshape(-1, len(prior))
+        return tuple(fit_calibration(rows, [right for _, right in alike], prior))
+
+    for_crops, for_lines = fitted(config.calibration), fitted(config.line_calibration)
+    write_config(folder, replace(config, calibration=for_crops, line_calibration=for_lines))
 
 
 def _merit(scores: dict[str, Scores], judges: Sequence[ValidationSet]) -> tuple[int, float]:
@@ -77,10 +90,11 @@ def ship(
     validation: Sequence[ValidationSet],
     original: Path | None,
     out: Path,
+    scratch: Path,
 ) -> Outcome:
     """Writes the trained model to `out`, or the `original` if that does better on real crops."""
     judges = [crops for crops in validation if crops.name != RENDERED]
-    with staged(out) as folder, ThreadPoolExecutor(1) as background:
+    with staged(out, scratch) as folder, ThreadPoolExecutor(1) as background:
         # Exporting leaves a core idle.
         measuring = background.submit(_measure, original, validation) if original else None
         write_config(folder, run.config)
@@ -93,10 +107,11 @@ def ship(
         # From the rounded weights, so that the graphs and the torch module are one model.
         export_graphs(load_network(folder), batches, folder)
         labels = [label for crops in judges or validation for label in crops.labels]
+        own_words = run.recipe.synthesis.words if run.recipe.ship_words else None
         inherited = read_word_list(original / WORDS_FILE) if original else WordList()
-        words = make_word_list(run.recipe.synthesis.words, inherited, labels)
+        words = make_word_list(own_words, inherited, labels)
         (folder / WORDS_FILE).write_bytes(msgspec.json.encode(words))
-        _calibrate(folder, judges or validation)
+        calibrate(folder, judges or validation)
         before, after = measuring.result() if measuring else {}, _measure(folder, validation)
         kept_original = bool(before) and _merit(after, judges) < _merit(before, judges)
         if original and kept_original:

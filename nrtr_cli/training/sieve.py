@@ -1,6 +1,5 @@
 """Spends training steps on crops that are hard but legible."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -9,9 +8,10 @@ import numpy as np
 from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.arrays import Floats
 from nrtr_cli.config import Preprocessing
-from nrtr_cli.decoding import ctc
-from nrtr_cli.decoding.scoring import Folding
+from nrtr_cli.decoding.folding import to_lower_case
+from nrtr_cli.decoding.heads import CtcHead
 from nrtr_cli.errors import UsageError
+from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.preprocessing import standardize
 from nrtr_cli.recognition.windows import central_frames
 from nrtr_cli.runtime.onnx_engine import OnnxEngine
@@ -42,29 +42,28 @@ class Sieve:
             raise UsageError(f"To screen crops, {model} needs a CTC head and the same input size")
         self._engine = OnnxEngine(folder)
         # Case is often undecidable, so doubt about it does not count.
-        self._folding = Folding.to_lower_case(Alphabet(config.alphabet))
+        self._folding = to_lower_case(Alphabet(config.alphabet))
 
     def sift(self, rng: Random, examples: Iterator[Example]) -> Iterator[Example]:
-        waiting = defaultdict(list)
+        buckets = WidthBuckets[Example](_COLUMNS_PER_CALL)
         for example in examples:
-            waiting[example.width].append(example)
-            if sum(one.columns for one in waiting[example.width]) >= _COLUMNS_PER_CALL:
-                group = waiting.pop(example.width)
+            buckets.add(example, example.width, example.columns)
+            for group in buckets.full_batches():
                 chances = zip(group, self.chances(group), strict=True)
                 yield from [one for one, chance in chances if rng.random() < chance]
 
     def chances(self, examples: Sequence[Example]) -> Floats:
         windows = [window for example in examples for window in example.windows]
-        encoding = self._engine.encode(standardize(windows))
-        assert encoding.frames is not None
-        frames = self._folding.probabilities(encoding.frames)
+        frames = self._engine.encode(standardize(windows)).ctc
+        assert frames is not None
         counts = [len(example.windows) for example in examples]
         # A line is as hard as its hardest window, whose cut ends do not count.
-        flat, is_read = frames.reshape(-1, frames.shape[2]), np.zeros(frames[..., 0].size, bool)
-        is_read[np.concatenate(central_frames(counts, frames.shape[1]))] = True
-        flat[~is_read] = np.arange(frames.shape[2]) == END
-        texts = ctc.best_paths(frames)
-        doubts = -ctc.log_likelihoods(frames, np.arange(len(texts)), texts)
+        is_cut = np.ones(frames.shape[:2], bool)
+        is_cut.flat[np.concatenate(central_frames(counts, frames.shape[1]))] = False
+        frames[is_cut] = np.where(np.arange(frames.shape[2]) == END, 0, -np.inf)
+        head = CtcHead(frames)
+        texts = head.read()
+        doubts = -head.likelihoods(list(enumerate(texts)), self._folding)
         words = np.maximum(1, np.array(list(map(len, texts))) / _WORD_LENGTH)
         hardest = np.maximum.reduceat(doubts / words, np.cumsum([0, *counts[:-1]]))
         chances: Floats = np.interp(hardest, _DOUBTS, _CHANCES)

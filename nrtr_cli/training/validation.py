@@ -16,7 +16,7 @@ from nrtr_cli.synthesis.synthesizer import Synthesizer
 
 RENDERED = "rendered"
 _RENDERED_COUNT = 500
-_CROPS_PER_READ = 512
+_CROPS_PER_READ = 256
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,11 @@ class ValidationSet:
         crops = [trim(drawing.pixels).grey for drawing in drawings]
         return cls(RENDERED, Protocol.EXACT, crops, [drawing.text for drawing in drawings])
 
-    def attempts(self, reader: Pipeline) -> Iterator[FreeReading]:
+    def readings(self, pipeline: Pipeline) -> Iterator[FreeReading]:
         for start in range(0, len(self.crops), _CROPS_PER_READ):
-            yield from reader.read(self.crops[start : start + _CROPS_PER_READ])
+            crops = self.crops[start : start + _CROPS_PER_READ]
+            yield from pipeline.read_freely(crops, [True] * len(crops))
 
-    def measure(self, reader: Pipeline) -> Scores:
-        texts = (attempt.text for attempt in self.attempts(reader))
+    def measure(self, pipeline: Pipeline) -> Scores:
+        texts = (reading.text for reading in self.readings(pipeline))
         return score(zip(self.labels, texts, strict=True), self.protocol)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import wordfreq
 
-from nrtr_cli.decoding.words import WORD, WordList
+from nrtr_cli.store.words import WORD, WordList
 from nrtr_cli.textfiles import read_entries, tidy
 
 _CREDIT = (
