@@ -27,6 +27,11 @@ class ReadCrops:
         }
 
 
+def located(path: str) -> str:
+    """Workers have working directories of their own; s3:// and the like stay as they are."""
+    return path if "://" in path else os.path.abspath(path)
+
+
 def main(crops: str, readings: str) -> None:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
@@ -39,5 +44,4 @@ def main(crops: str, readings: str) -> None:
 
 
 if __name__ == "__main__":
-    # Workers have working directories of their own; s3:// and the like stay as they are.
-    main(*(path if "://" in path else os.path.abspath(path) for path in sys.argv[1:]))
+    main(*map(located, sys.argv[1:]))

@@ -92,7 +92,7 @@ PRESETS = {
             layout_head=True,
         ),
         LATIN_CHARACTERS,
-        Preprocessing(48, (80, 112, 144, 192, 256, 352, 512), stretch=0.7, slack=0.65),
+        Preprocessing(48, (80, 112, 144, 192, 256, 352), stretch=0.7, slack=0.65),
     ),
     "tiny": ModelConfig(
         Architecture(

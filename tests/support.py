@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib
+import numpy as np
+from hypothesis import HealthCheck, settings
 from PIL import Image, ImageDraw, ImageFont
 from typer.testing import CliRunner
 
@@ -19,6 +21,22 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 COMMAND = [sys.executable, "-m", "nrtr_cli"]
+SENTENCE = (
+    "The harbour master counted 1200 crates before noon, then sent the blue ferry north with"
+    " timber, coffee and letters for the seven small towns that stand along the far shore"
+    " of the bay until March 2031."
+)
+
+
+def seeded(examples):
+    checks = list(HealthCheck)
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=checks,
+    )
 
 
 def draw(text, ink="black", ground="white", mode="RGB", size=32, margin=5, font="DejaVuSans"):
@@ -27,6 +45,20 @@ def draw(text, ink="black", ground="white", mode="RGB", size=32, margin=5, font=
     image = Image.new(mode, (right - left + 2 * margin, bottom - top + 2 * margin), ground)
     ImageDraw.Draw(image).text((margin - left, margin - top), text, ink, face)
     return image
+
+
+def photographed(image, seed=0):
+    """With grain, since an image without any is never respelled."""
+    grain = np.random.default_rng(seed).normal(30, 4, (image.height, image.width, 1))
+    return Image.fromarray((np.asarray(image) * 0.7 + grain).astype(np.uint8))
+
+
+def write_crops(name, texts, labels=None):
+    Path(name).mkdir()
+    for index, text in enumerate(texts):
+        draw(text).save(f"{name}/{index}.png")
+    rows = (f"{index}.png\t{label}\n" for index, label in enumerate(labels or texts))
+    Path(name, "gt.txt").write_text("".join(rows), "utf-8")
 
 
 class Result(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shlex
 import shutil
 import tarfile
 from dataclasses import replace
@@ -17,6 +18,7 @@ from scipy.io import savemat
 from support import draw, nrtr, serving
 
 from nrtr_cli.datasets.benchmarks import BENCHMARKS
+from nrtr_cli.datasets.matlab import read_matlab
 
 WORDS = ["HARBOUR", "STATION"]
 
@@ -101,18 +103,37 @@ def test_an_archive_or_folder_at_hand(source):
     assert nrtr("eval", "--dataset", "ic15-1811", "--data-dir", "data").rows[0]["count"] == 1
 
 
-@pytest.mark.parametrize(
-    ("damage", "cause"), [(Path.unlink, "404"), (lambda p: p.write_text("x"), "checksum")]
-)
-def test_a_failed_download_explains_how_to_supply_the_file(offer, damage, cause):
+def test_a_failed_download_explains_how_to_supply_the_file(offer):
     archive = publish("svt")
     offer("svt", archive)
-    damage(archive)
+    archive.unlink()
     result = nrtr("download", "svt")
     assert result.code == 1
-    assert cause in result.err
+    assert "404" in result.err
     assert "nrtr download svt --from set.zip" in result.err
     assert not list(Path("cache/benchmarks").iterdir())
+
+
+def test_a_checksum_that_differs_leaves_a_way_on(offer):
+    archive = publish("svt")
+    offer("svt", archive)
+    archive.write_bytes(archive.read_bytes() + b"republished")
+    result = nrtr("download", "svt")
+    assert (result.code, "checksum" in result.err) == (1, True)
+    assert not list(Path("cache/benchmarks").iterdir())
+    assert nrtr(*shlex.split(result.err.rpartition("run: nrtr")[2])).code == 0
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_matlab_files_read_as_scipy_wrote_them(compressed):
+    fields = [("GroundTruth", object), ("smallLexi", object), ("charBB", object)]
+    rows = [
+        (text, np.array(["I", "CAFÉ", text], object), np.eye(2)) for text in ("A", "HARBOURS", "")
+    ]
+    savemat("set.mat", {"other": 7, "testdata": np.array(rows, fields)}, do_compression=compressed)
+    assert read_matlab(Path("set.mat"))["testdata"] == [
+        {"GroundTruth": text, "smallLexi": list(words), "charBB": None} for text, words, _ in rows
+    ]
 
 
 def test_an_archive_cannot_write_outside_its_folder():

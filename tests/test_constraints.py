@@ -1,23 +1,23 @@
+import json
 import re
+import shutil
 import string
 from pathlib import Path
 from random import Random
 
 import pytest
 import wordfreq
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import draw, nrtr, read
+from support import draw, nrtr, read, seeded
 
-from nrtr_cli import Recognizer
+from nrtr_cli import ImageError, Recognizer, Region, UsageError
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.decoding import lexicon
-from nrtr_cli.decoding.patterns import Pattern
+from nrtr_cli.decoding.amounts import changes_value
+from nrtr_cli.decoding.automaton import Automaton
 
-seeded = settings(
-    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
 images = st.sampled_from(["Harbour", "AB-1234", "7", " ", "x" * 70]).map(draw)
 patterns = st.recursive(
     st.sampled_from(["a", "B", "1", r"\d", "[a-c]", "[^a]", r"\.", ".", r"\w", " ", "(?i:b)"]),
@@ -32,29 +32,29 @@ patterns = st.recursive(
 )
 
 
-@settings(seeded, max_examples=300)
+@seeded(300)
 @given(patterns, st.lists(st.text("abB1. é", max_size=4), min_size=20, max_size=20))
 def test_the_automaton_agrees_with_re(pattern, texts):
     alphabet = Alphabet("abcB1. é")
-    automaton = Pattern(alphabet, None, pattern)
+    automaton = Automaton(alphabet, None, pattern)
     for text in texts:
-        assert automaton.accepts(alphabet.encode(text)) == bool(re.fullmatch(pattern, text))
+        assert automaton.accepts(text) == bool(re.fullmatch(pattern, text))
 
 
-@settings(seeded, max_examples=40)
+@seeded(40)
 @given(patterns, images)
 def test_every_text_matches_the_pattern(pattern, image):
     row = read(image, "--pattern", pattern, "--top-k", 2)
     assert all(re.fullmatch(pattern, one["text"]) for one in [row, *row["alternatives"]])
 
 
-@settings(seeded, max_examples=20)
+@seeded(20)
 @given(st.text(string.ascii_letters + string.digits + ". ", min_size=1, max_size=12), images)
 def test_only_allowed_characters_come_back(allowed, image):
     assert set(read(image, "--allow", allowed)["text"]) <= set(allowed)
 
 
-@settings(seeded, max_examples=20)
+@seeded(20)
 @given(st.lists(st.text("abcXYZ019'-é", min_size=1, max_size=40), min_size=1, max_size=5), images)
 def test_the_text_is_always_an_entry(entries, image):
     Path("words.txt").write_text("\n".join(entries), "utf-8")
@@ -116,12 +116,18 @@ def test_a_blank_crop_is_no_confident_dash(options):
         (("--lexicon", "blank.txt"), "no entries"),
         (("--lexicon", "absent.txt"), "absent.txt"),
         (("--lexicon", "wide.txt"), "UTF-8"),
+        (("--lexicon", "two.csv"), "columns, split by ';'"),
+        (("--lexicon", "two.txt"), "columns, split by ';'"),
+        (("--lexicon", "tabs.txt"), "columns"),
     ],
 )
 def test_impossible_constraints_are_refused_by_name(word, options, named):
     Path("greek.txt").write_text("λόγος\n", "utf-8")
     Path("blank.txt").write_text("\n \n")
-    Path("wide.txt").write_text("Harbour", "utf-16")
+    Path("wide.txt").write_text("Harbour", "utf-16-le")
+    Path("two.csv").write_text("Baker Street;12\nHarbour;7\n")
+    shutil.copy("two.csv", "two.txt")
+    Path("tabs.txt").write_text("Baker Street\t12\n")
     result = nrtr("recognize", word, *options)
     assert (result.code, result.out) == (2, "")
     assert named in result.err
@@ -141,6 +147,8 @@ def test_a_lexicon_from_windows_keeps_its_spelling_and_reports_foreign_entries(w
         ("New York", "words.txt", "New  York\nNewark", "New  York"),
         ("Café", "words.txt", "Cafe\u0301\nBar", "Cafe\u0301"),
         ("Smith, John", "words.csv", '"Smith, John",\n"",\nJones,', "Smith, John"),
+        ("Smith, John", "words.txt", '"Smith, John"\nJones', "Smith, John"),
+        ("Harbour", "words.csv", "Harbour;;\nStation;;", "Harbour"),
         ("10 uF", "words.txt", "10 µF".upper(), "10 µF".upper()),
     ],
 )
@@ -167,3 +175,80 @@ def test_the_trie_finds_what_scoring_every_entry_finds(monkeypatch):
     monkeypatch.setattr(lexicon, "SMALL", len(words))
     by_all = [one.text for one in Recognizer(lexicon=words).read_many(blurred)]
     assert sum(a == b for a, b in zip(by_trie, by_all, strict=True)) >= 99
+
+
+@pytest.mark.parametrize(
+    ("printed", "answer", "changed"),
+    [
+        ("1.5 mg", "15 mg", True), ("4890", "48.90", True), ("-18.58", "18.58", True),
+        ("- 5.19", "5.19", True), (".535", "535", True), ("708.75-", "708.75", True),
+        ("12,50", "12.50", True), ("1.234", "12.34", True), ("-$4.00", "4.00", True),
+        ("Total - 5.19", "5.19", True), ("(2,300.00)", "2,300.00", True), ("1/2", "12", True),
+        ("±0.5", "0.5", True), ("5", "+5", True), ("", "-", True), ("15%", "15", True),
+        ("€12.95", "12.95", False), ("-$4.00", "-4.00", False), ("AB-123-CD", "AB123CD", False),
+        ("AB - 123", "AB123", False), ("4 512", "4512", False), ("555-0137", "5550137", False),
+        ("(415) 555", "415555", False), ("Joe's", "JOES", False), ("AB123", "AB-123", False),
+    ],
+)  # fmt: skip
+def test_which_marks_bear_a_value(printed, answer, changed):
+    assert changes_value(printed, answer) == changed
+
+
+@pytest.mark.parametrize(
+    ("printed", "limits", "expected"),
+    [
+        ("1.5 mg", {"lexicon": ["15 mg", "25 mg"]}, "15 mg"),
+        ("4890", {"pattern": r"\d+\.\d{2}"}, "48.90"),
+        ("-18.58", {"allow": "0-9."}, "18.58"),
+        ("12,50", {"pattern": r"\d+\.\d{2}"}, "12.50"),
+    ],
+)
+def test_a_changed_value_is_never_confident(recognizer, printed, limits, expected):
+    reading = recognizer.read(draw(printed), **limits)
+    assert (reading.text, reading.confidence < 0.5) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("printed", "limits", "expected"),
+    [
+        ("AB-123-CD", {"allow": "A-Z0-9"}, "AB123CD"),
+        ("AB-123-CD", {"pattern": r"[A-Z]{2}\d{3}[A-Z]{2}"}, "AB123CD"),
+        ("AB-123-CD", {"pattern": r"[A-Z]{2}-\d{3}[A-Z]{2}"}, "AB-123CD"),
+        ("AB 123 CD", {"pattern": r"[A-Z]{2}-\d{3}-[A-Z]{2}"}, "AB-123-CD"),
+        ("AB 123 CD", {"lexicon": ["AB123CD", "AB1123CD"]}, "AB123CD"),
+        ("4/A|7", {"allow": "A-Z0-9"}, "4A7"),
+    ],
+)
+def test_skipping_a_separator_costs_nothing_and_makes_no_character(
+    recognizer, printed, limits, expected
+):
+    free, limited = recognizer.read(draw(printed)), recognizer.read(draw(printed), **limits)
+    assert limited.text == expected
+    assert limited.confidence >= free.confidence
+
+
+def test_each_field_of_a_form_has_its_own_constraint(word):
+    draw("2O5O").save("year.png")
+    Path("words.txt").write_text("hARBOUR\n", "utf-16")
+    rows = [
+        {"file": "year.png", "allow": "0-9"},
+        {"file": word, "pattern": "[a-z]+"},
+        {"file": word, "lexicon": ["harBOUR", "Station"]},
+        {"file": word, "lexicon": "words.txt"},
+        {"file": word},
+        {"file": word, "pattern": "(a"},
+        {"file": word, "lexicon": [7]},
+        {"file": word, "allow": True},
+    ]
+    listed = "\n".join(map(json.dumps, rows))
+    result = nrtr("recognize", "--files-from", "-", "--allow", "A-Z", stdin=listed)
+    assert result.texts[:5] == ["2050", "harbour", "harBOUR", "hARBOUR", "HARBOUR"]
+    for row, cause in zip(result.rows[5:], ["not valid", "list of texts", "text"], strict=True):
+        assert cause in row["error"]
+
+
+def test_a_wrong_constraint_is_raised_for_one_image_and_returned_for_many(recognizer, word):
+    with pytest.raises(UsageError, match="not valid"):
+        recognizer.read(word, pattern="(a")
+    wrong, right = recognizer.read_many([Region(word, pattern="(a"), Region(word, allow="A-Z")])
+    assert (type(wrong), right.text) == (ImageError, "HARBOUR")

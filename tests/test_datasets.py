@@ -28,6 +28,8 @@ FILES = {
     "gt.txt": lines("{}\t{}"),
     "header.txt": "Crops of May\n\nimage\tlabel\n" + lines("{}\t{}"),
     "sheet.tsv": lines("{}\t{}", LABELS | {"e.png": QUOTED["e.png"]}),
+    "quoted.txt": lines("{}\t{}", QUOTED),
+    "quoted.tsv": "text\tfile\n" + lines("{1}\t{0}", QUOTED),
     "swapped.tsv": "text\tfile\n" + lines("{1}\t{0}"),
     "paddle.txt": lines('["{}"]\t{}'),
     "german.csv": "Mai, 2026\nBild;Beschriftung\n" + lines("{};{}", QUOTED),
@@ -62,13 +64,13 @@ def labels_read(path, *options):
     return [json.loads(line)["label"] for line in Path("out.jsonl").read_text("utf-8").splitlines()]
 
 
-@pytest.mark.parametrize("from_windows", [False, True])
+@pytest.mark.parametrize("from_windows", [None, "utf-8", "utf-16-le"])
 @pytest.mark.parametrize("name", FILES)
 def test_label_files(name, from_windows):
     content = FILES[name]
     if from_windows:
         content = "\ufeff" + content.replace("\n", "\r\n\r\n")
-    Path("set", name).write_bytes(content.encode())
+    Path("set", name).write_bytes(content.encode(from_windows or "utf-8"))
     assert labels_read(f"set/{name}") == labels_read("set") == list(LABELS.values())
 
 
@@ -90,6 +92,11 @@ def test_a_first_crop_without_a_suffix_is_not_a_title():
     Path("set/a.png").rename("set/first")
     Path("set/gt.txt").write_text("first\t007\nd.png\tnull\n")
     assert labels_read("set") == ["007", "null"]
+
+
+def test_quotes_are_the_labels_own_in_a_file_that_has_bare_ones():
+    Path("set/gt.txt").write_text('a.png\t"Yes"\nd.png\t12" wide\n')
+    assert labels_read("set") == ['"Yes"', '12" wide']
 
 
 def test_paddle_lists_several_images_of_one_label():
@@ -144,6 +151,7 @@ def test_lmdb():
             "line 2: text and ground_truth differ",
         ),
         ("x.jsonl", b'{"file": "a.png", "label": "007", "text": "OO7"}', "text and label differ"),
+        ("gt.txt", b'a.png\t007\nd.png\t"1,5"\n', 'the quotes around "1,5"'),
         ("gt.txt", b"\n", "no labelled crops"),
         ("x.parquet", b"nonsense", "not a readable Parquet"),
     ],

@@ -91,3 +91,19 @@ def test_output_overwrites_no_input_and_no_other_output(predictions):
     write_set("own", [("Harbour", "Harbour", {})])
     assert nrtr("eval", "-d", "own", "--predictions", predictions, "--report", "report").code == 2
     assert nrtr("eval", "--dataset", "own").rows[0]["correct"] == 1
+
+
+@pytest.mark.parametrize("option", ["--predictions", "--report"])
+def test_output_replaces_only_its_own_unless_told_to(option):
+    write_set("own", [("Harbour", "Harbour", {})])
+    Path("notes").write_text("mine")
+    assert "--overwrite" in nrtr("eval", "-d", "own", option, "notes").err
+    assert Path("notes").read_text() == "mine"
+    assert nrtr("eval", "-d", "own", option, "notes", "--overwrite").code == 0
+    assert nrtr("eval", "-d", "own", option, "notes").code == 0
+
+
+def test_a_set_of_which_nothing_can_be_read_fails():
+    write_set("own", [(None, "Harbour", {})])
+    result = nrtr("eval", "-d", "own")
+    assert (result.code, result.rows[0]["unreadable"]) == (1, 1)

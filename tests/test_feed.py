@@ -3,11 +3,12 @@ from random import Random
 
 import numpy as np
 import pytest
-from support import draw
+from support import SENTENCE, draw, write_crops
 
 from nrtr_cli.config import PRESETS, Orientation
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition.preprocessing import resize
+from nrtr_cli.recognition.windows import central_frames
 from nrtr_cli.training.batches import Example
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.feed import Feed
@@ -25,19 +26,38 @@ def test_labelled_crops_teach_every_layout(word):
     assert np.mean(layouts == Orientation.UPRIGHT) > 0.9
 
 
-def test_the_screen_passes_over_easy_crops_whatever_their_label():
+def test_the_sieve_passes_over_easy_crops_whatever_their_label():
     clear = draw("Harbour 42", mode="L")
     examples = [
-        Example(resize(np.asarray(image), 144, 48), (label,))
-        for label, image in enumerate([clear, clear, clear.resize((34, 8))])
+        Example([resize(np.asarray(image), 144, 48)], (label,))
+        for label, image in enumerate([clear, clear, clear.resize((24, 6))])
     ]
-    screen = Sieve("nrtr-en", PRESETS["small"].preprocessing)
-    kept = [example.tokens[0] for example in screen.sift(Random(0), iter(examples * 100))]
+    sieve = Sieve("nrtr-en", PRESETS["small"].preprocessing)
+    kept = [example.tokens[0] for example in sieve.sift(Random(0), iter(examples * 100))]
     easy, relabelled, hard = np.bincount(kept)
     assert min(easy, relabelled) > 0
     assert max(easy, relabelled) < 30 < hard
 
 
-def test_a_screen_of_another_input_size_is_refused():
+def test_a_sieve_of_another_input_size_is_refused():
     with pytest.raises(UsageError, match="input size"):
         Sieve("nrtr-en", PRESETS["tiny"].preprocessing)
+
+
+def test_a_long_line_is_learned_through_the_windows_that_read_it():
+    write_crops("own", [SENTENCE] * 3)
+    recipe = make_recipe(
+        {"steps": 1, "synthetic_weight": 0, "data": [{"path": "own"}], "batch_size": 16}
+    )
+    batches = list(islice(Feed(recipe, PRESETS["tiny"], open_data(recipe).sources, ""), 5))
+    assert not any(skipped for _, skipped in batches)
+    assert {length for batch, _ in batches for length in batch.lines.lengths} == {len(SENTENCE)}
+    for batch, _ in batches:
+        assert len(batch.pixels) == len(batch.crops.tokens) + sum(batch.window_counts)
+
+
+def test_the_central_frames_cover_each_line_once():
+    first, second = central_frames([1, 3], 8)
+    assert first.tolist() == list(range(8))
+    # Windows start six frames apart.
+    assert [6 * (frame // 8 - 1) + frame % 8 for frame in second] == list(range(20))

@@ -33,6 +33,8 @@ def hub(digits_model, monkeypatch):
             is_member = self.headers["Authorization"] == "Bearer secret"
             if repository == "absent" or (repository == "private" and not is_member):
                 return self.reply(401, {"X-Error-Code": "RepoNotFound"})
+            if repository == "busy" and name == "config.json" and len(requests) <= 2:
+                return self.reply((429, 503)[len(requests) - 1], {})
             if repository == "gated":
                 return self.reply(403, {"X-Error-Code": "GatedRepo"})
             if revision not in ("main", "v1", COMMIT):
@@ -96,6 +98,10 @@ def test_a_failed_pull_names_the_cause_and_leaves_nothing(hub, name, cause):
     assert cause in result.err
     assert "Traceback" not in result.err
     assert not list(Path("cache/models").iterdir())
+
+
+def test_a_busy_hub_is_asked_again(hub):
+    assert nrtr_process("download", "team/busy").code == 0
 
 
 def test_a_private_repository_needs_its_token(hub, monkeypatch):

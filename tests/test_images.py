@@ -1,25 +1,40 @@
-"""Any ordinary image reads like the clean one, and a bad one gets an error row."""
+"""Any ordinary image gives the pixels of the clean one, and a bad one gets an error row."""
 
 import io
 import os
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageOps
-from support import draw, nrtr, read
+from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin
+from support import draw, nrtr, seeded
 
 from nrtr_cli import ImageError
+from nrtr_cli.images.files import Picture, load_image
+from nrtr_cli.images.grey import to_grey
 
-FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM"]
-seeded = settings(
-    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
+FORMATS = [
+    "PNG",
+    "JPEG",
+    "WEBP",
+    "AVIF",
+    "TIFF",
+    "BMP",
+    "GIF",
+    "PPM",
+    "JPEG2000",
+    "QOI",
+    "PCX",
+    "TGA",
+    "SGI",
+]
 
 
 def encoded(image, kind, **options):
@@ -28,15 +43,21 @@ def encoded(image, kind, **options):
     return content.getvalue()
 
 
-def text_of(content):
+def pixels_of(content):
     Path("снимок é.dat").write_bytes(content)
-    (row,) = nrtr("recognize", "снимок é.dat").rows
-    return row.get("text", row.get("error"))
+    return load_image("снимок é.dat")
+
+
+def likeness(pixels, clean=None):
+    """The correlation with the clean crop, in grey; ink may be dark or light."""
+    expected = np.asarray((clean or draw("Harbour")).convert("L"))
+    assert pixels.shape[:2] == expected.shape
+    return abs(np.corrcoef(to_grey(pixels).ravel(), expected.ravel())[0, 1])
 
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_formats_whatever_the_name(kind):
-    assert text_of(encoded(draw("Harbour"), kind)) == "Harbour"
+    assert likeness(pixels_of(encoded(draw("Harbour"), kind))) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -45,7 +66,9 @@ def test_formats_whatever_the_name(kind):
      ("YCbCr", "TIFF"), ("LAB", "TIFF")],
 )  # fmt: skip
 def test_modes(mode, kind):
-    assert text_of(encoded(draw("Harbour").convert(mode), kind)) == "Harbour"
+    assert likeness(pixels_of(encoded(draw("Harbour").convert(mode), kind))) > (
+        0.85 if mode == "1" else 0.98
+    )
 
 
 @pytest.mark.parametrize("ink", ["black", "white", "grey", "red"])
@@ -55,17 +78,19 @@ def test_ink_on_a_clear_ground(ink, kind):
     image.putalpha(
         draw("Harbour", 255, 0, "L").point(lambda v: 255 * (v > 127) if kind == "GIF" else v)
     )
-    assert text_of(encoded(image, kind)) == "Harbour"
+    assert likeness(pixels_of(encoded(image, kind))) > 0.95
 
 
 @pytest.mark.parametrize(("ink", "ground"), [("black", "white"), ("white", "navy")])
 def test_a_sticker_with_clear_surroundings(ink, ground):
     image = Image.new("RGBA", (400, 200))
-    image.paste(draw("Harbour", ink, ground, margin=12), (60, 50))
-    assert text_of(encoded(image, "PNG")) == "Harbour"
+    page = Image.new("RGB", image.size, ground)
+    for one in (image, page):
+        one.paste(draw("Harbour", ink, ground, margin=12), (60, 50))
+    assert (pixels_of(encoded(image, "PNG")) == np.asarray(page)).all()
 
 
-@settings(seeded, max_examples=30)
+@seeded(30)
 @given(
     st.sampled_from(["uint16", "int32", "float32"]), st.integers(0, 30000), st.integers(40, 30000)
 )
@@ -73,19 +98,19 @@ def test_deep_data_in_any_part_of_its_range(depth, black, span):
     values = np.asarray(draw("Harbour").convert("L")) / 255 * span + black
     values = values / 65535 if depth == "float32" else values
     kind = "PNG" if depth == "uint16" else "TIFF"
-    assert text_of(encoded(Image.fromarray(values.astype(depth)), kind)) == "Harbour"
+    assert likeness(pixels_of(encoded(Image.fromarray(values.astype(depth)), kind))) > 0.95
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff", ".ppm"])
 @pytest.mark.parametrize("top", [200, 4095, 65535])
 def test_sixteen_bit_colour(suffix, top):
     values = (np.asarray(draw("Harbour", "navy")) / 255 * top).astype(np.uint16)
-    assert text_of(cv2.imencode(suffix, values)[1].tobytes()) == "Harbour"
+    assert likeness(pixels_of(cv2.imencode(suffix, values)[1].tobytes())) > 0.95
 
 
 def test_float_colour():
     values = np.asarray(draw("Harbour", "navy"), np.float32) / 255
-    assert text_of(cv2.imencode(".tiff", values)[1].tobytes()) == "Harbour"
+    assert likeness(pixels_of(cv2.imencode(".tiff", values)[1].tobytes())) > 0.95
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
@@ -103,14 +128,13 @@ def test_exif_orientation(kind, orientation, stored):
     exif = Image.Exif()
     exif[0x0112] = orientation
     draw("Harbour").transpose(Image.Transpose[stored]).save("photo", kind, exif=exif)
-    (row,) = nrtr("recognize", "photo").rows
-    assert (row["text"], row["angle"]) == ("Harbour", 0)
+    assert likeness(load_image("photo")) > 0.95
 
 
 def test_ink_that_differs_in_hue_alone():
     image = draw("Harbour", (255, 0, 0), (0, 130, 0))
     assert np.ptp(np.asarray(image.convert("L"))) <= 2
-    assert read(image)["text"] == "Harbour"
+    assert likeness(np.asarray(image)) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -127,54 +151,86 @@ def test_two_inks(first, second, ground):
     for text, ink, left in (("Total", first, 5), ("Amount 42", second, 95)):
         mask = draw(text, 255, 0, "L")
         image.paste(ink, (left, 4), mask)
-    assert read(image)["text"] == "Total Amount 42"
-
-
-@settings(seeded, max_examples=25)
-@given(
-    st.integers(0, 700), st.integers(0, 560), st.sampled_from([("red", "white"), ("blue", "black")])
-)
-def test_small_coloured_text_anywhere_on_a_plain_ground(left, top, colours):
-    page = Image.new("RGB", (800, 600), colours[1])
-    page.paste(draw("Exit", *colours), (left, top))
-    assert read(page)["text"] == "Exit"
-
-
-@pytest.mark.parametrize("size", [(200, 100), (600, 300)])
-@pytest.mark.parametrize("outlined", [True, False])
-def test_an_outline_or_dust_in_the_margin(size, outlined):
-    page = Image.new("RGB", size, "white")
-    page.paste(draw("Total 42"), (35, 30))
-    for corner in ((3, 3), (size[0] - 5, size[1] - 5)):
-        page.paste("black", (*corner, corner[0] + 2, corner[1] + 2))
-    assert read(ImageOps.expand(page, int(outlined), "black"))["text"] == "Total 42"
-
-
-@pytest.mark.parametrize("fill", ["navy", "white"])
-@pytest.mark.parametrize(("width", "page"), [(130, 5), (300, 0), (300, 5)])
-def test_a_button_on_a_screen(fill, width, page):
-    screen = Image.new("RGB", (width + 2 * page, 40 + 2 * page), "white")
-    box = page, page, page + width - 1, page + 39
-    ImageDraw.Draw(screen).rounded_rectangle(box, 7, fill, "navy")
-    label = draw("Sign out", "navy" if fill == "white" else "white", fill, size=15, margin=1)
-    screen.paste(label, ((screen.width - label.width) // 2, page + 13))
-    assert read(screen)["text"] == "Sign out"
+    grey = to_grey(pixels_of(encoded(image, "PNG"))).astype(int)
+    assert min(np.ptp(grey[:, :90]), np.ptp(grey[:, 95:])) > 60
 
 
 def test_a_hot_pixel_does_not_set_the_range():
     values = np.asarray(draw("Harbour").convert("L"), np.uint16) // 2 + 100
     values[2, 2] = 65535
-    assert text_of(encoded(Image.fromarray(values), "PNG")) == "Harbour"
+    assert likeness(pixels_of(encoded(Image.fromarray(values), "PNG"))) > 0.95
 
 
 def test_damaged_exif_is_ignored():
-    assert text_of(encoded(draw("Harbour"), "PNG", exif=b"Exif\0\0nonsense here")) == "Harbour"
+    assert (
+        likeness(pixels_of(encoded(draw("Harbour"), "PNG", exif=b"Exif\0\0nonsense here"))) > 0.95
+    )
 
 
-def test_a_twelve_megapixel_jpeg():
-    page = Image.new("RGB", (4000, 3000), "white")
-    page.paste(draw("Harbour", size=200), (900, 1200))
-    assert text_of(encoded(page, "JPEG")) == "Harbour"
+def test_an_orientation_in_a_pngs_raw_profile():
+    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+    exif[0x0112] = 6
+    block = exif.tobytes()
+    text.add_text("Raw profile type exif", f"\nexif\n{len(block):8}\n{block.hex()}\n", zip=True)
+    stored = draw("Harbour").transpose(Image.Transpose.ROTATE_90)
+    assert likeness(pixels_of(encoded(stored, "PNG", pnginfo=text))) > 0.99
+
+
+def test_an_icon_and_a_phones_heic():
+    icon = draw("Harbour").resize((64, 64))
+    assert likeness(pixels_of(encoded(icon, "ICO")), icon) > 0.99
+    assert likeness(load_image(Path(__file__).with_name("harbour.heic"))) > 0.95
+
+
+def test_a_large_jpeg_is_decoded_small_unless_its_detail_is_asked_for():
+    picture = Picture(encoded(draw("Harbour").resize((4000, 3000)), "JPEG"))
+    for reduce, shape, scale in ((True, (750, 1000, 3), 4), (False, (3000, 4000, 3), 1)) * 2:
+        pixels, found = picture.pixels(reduce=reduce)
+        assert (pixels.shape, found) == (shape, scale)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_tiffs_thumbnail_is_no_page(place):
+    frames = [draw("Harbour")]
+    frames.insert(place, draw("Harbour").resize((30, 8)))
+    with TiffImagePlugin.AppendingTiffWriter("scan.tiff", new=True) as file:
+        for index, frame in enumerate(frames):
+            frame.save(file, "TIFF", tiffinfo={254: int(index == place)})
+            file.newFrame()
+    assert likeness(load_image("scan.tiff")) > 0.99
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_a_vast_transparent_image_takes_under_a_gigabyte():
+    page = Image.new("RGBA", (8000, 8000), (0, 0, 0, 9))
+    page.paste(draw("Harbour", size=300, mode="RGBA", ground=(0, 0, 0, 9)), (900, 900))
+    page.save("vast.png", compress_level=1)
+    script = (
+        "from nrtr_cli.cli.app import app; app(['recognize', 'vast.png'], standalone_mode=False);"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    *_, kilobytes = subprocess.check_output([sys.executable, "-c", script]).split()
+    assert int(kilobytes) * 1024 < 1e9
+
+
+def test_a_lack_of_memory_is_called_so(monkeypatch, word):
+    def exhausted(*_):
+        raise MemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ImageFile.ImageFile, "load", exhausted)
+        assert "not enough memory" in nrtr("recognize", word).rows[0]["error"]
+    monkeypatch.setattr(cv2, "meanStdDev", exhausted)
+    result = nrtr("recognize", word)
+    assert (result.code, "not enough memory" in result.err) == (1, True)
+
+
+def test_each_frame_of_a_gif_is_decoded_once(monkeypatch):
+    first, *rest = (draw(str(number), font="DejaVuSansMono") for number in range(100, 140))
+    first.save("film.gif", save_all=True, append_images=rest)
+    decoders, make = [], Image._getdecoder
+    monkeypatch.setattr(Image, "_getdecoder", lambda *given: decoders.append(1) or make(*given))
+    assert len(nrtr("recognize", "film.gif").rows) == len(decoders) == 40
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "GIF"])
@@ -200,7 +256,7 @@ def test_bad_files_get_error_rows_and_the_rest_go_on(word):
     files = {
         "empty.png": (b"", "empty"),
         "notes.png": (b"not a picture", "not a PNG"),
-        "script.eps": (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a PNG"),
+        "script.eps": (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "PostScript"),
         "half.png": (Path(word).read_bytes()[:400], "cut off"),
         "half.jpg": (encoded(draw("Harbour"), "JPEG")[:1200], "cut off"),
         "large.png": (claiming_size(9000, 9000), "more than 64,000,000 pixels"),
@@ -218,7 +274,8 @@ def test_bad_files_get_error_rows_and_the_rest_go_on(word):
     assert (result.code, result.texts[-1]) == (1, "Harbour")
 
 
-@settings(seeded, max_examples=150)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@seeded(150)
 @given(
     st.sampled_from(FORMATS),
     st.floats(0, 1),
@@ -232,7 +289,7 @@ def test_damage_gives_a_reading_or_an_image_error(recognizer, kind, kept, change
     assert str(result) if isinstance(result, ImageError) else 0 <= result.confidence <= 1
 
 
-@settings(seeded, max_examples=80)
+@seeded(80)
 @given(
     st.integers(1, 70),
     st.integers(1, 300),

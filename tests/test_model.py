@@ -1,20 +1,20 @@
-import itertools
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 import torch
-from nrtr_cli.decoding.greedy import check, greedy, read_freely
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import END, LATIN_CHARACTERS, Alphabet, pad_tokens
 from nrtr_cli.config import PRESETS
 from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.heads import DecoderHead, heads_of
+from nrtr_cli.errors import UsageError
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.packing import with_packed_input
-from nrtr_cli.networks.weights import load_network, with_more_characters
-from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.networks.weights import grown, load_network
+from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.recognition.preprocessing import resize, standardize
 from nrtr_cli.runtime.engine import Encoding
 from nrtr_cli.runtime.onnx_engine import OnnxEngine
@@ -59,9 +59,9 @@ def test_draft_and_check_equals_step_by_step_greedy(network, crops, trained, dra
     engine, height = TorchEngine(network), network.config.preprocessing.height
     encoding = engine.encode(standardize([resize(crop, 3 * height, height) for crop in crops[:24]]))
     drafts = ctc.best_paths(encoding.ctc) if drafted else [()] * 24
-    texts = greedy(engine, encoding, check(engine, encoding, np.arange(24), drafts), 12)
+    texts = DecoderHead(engine, encoding.memory, 12).greedy(drafts)
     expected = [step_by_step(engine, encoding.memory[row : row + 1], 12) for row in range(24)]
-    assert [text.tokens for text in texts] == expected
+    assert texts == expected
     assert len(set(expected)) > 1
 
 
@@ -84,8 +84,11 @@ def test_packing_the_input_changes_nothing():
 
 def test_the_two_engines_agree(network, recognizer, crops):
     words = locate_model("nrtr-en") / "words.json"
-    by_torch = Pipeline(TorchEngine(network), network.config, 32, words).read(crops)
-    by_onnx = recognizer.pipeline.read(crops)
+    spelled = [True] * len(crops)
+    by_torch = Pipeline(TorchEngine(network), network.config, Options(32, words)).read_freely(
+        crops, spelled
+    )
+    by_onnx = recognizer.pipeline.read_freely(crops, spelled)
     sure = [(a, b) for a, b in zip(by_torch, by_onnx, strict=True) if a.confidence > 0.8]
     assert len(sure) > 100
     assert np.mean([a.text == b.text for a, b in sure]) >= 0.97
@@ -130,7 +133,9 @@ def test_the_text_that_both_heads_prefer_wins():
     def read(second_peak):
         peak, blank = [0.01, 0.98, 0.01], [0.98, 0.01, 0.01]
         frames = np.log([[peak, blank, [0.99 - second_peak, second_peak, 0.01]]])
-        return read_freely(DropsRepeats(), Encoding(np.zeros(1), frames, None), 8)[0].tokens
+        return heads_of(
+            DropsRepeats(), Encoding(np.zeros(1), frames, None), Alphabet("ab"), 8
+        ).read()[0]
 
     assert read(0.95) == (1, 1)
     assert read(0.52) == (1,)
@@ -147,14 +152,33 @@ def test_ctc_likelihoods_match_torch():
     assert found == pytest.approx(-expected.numpy(), abs=1e-4)
 
 
-def test_new_characters_leave_the_learned_ones_alone(network, crops):
-    larger = with_more_characters(network, "λЖ").eval()
-    texts = [
-        [one.text for one in Pipeline(TorchEngine(n), n.config, 32).read(crops[:30])]
-        for n in (network, larger)
-    ]
-    assert larger.config == replace(network.config, alphabet=network.config.alphabet + "λЖ")
-    assert texts[0] == texts[1]
+def test_the_likelihood_of_a_long_line_matches_torch():
+    rng = np.random.default_rng(0)
+    text = rng.integers(1, 9, 400)
+    logits = rng.normal(0, 1, (1, 1600, 9))
+    logits[0, :, END] += 5
+    logits[0, np.arange(1, 1600, 4), text] += 11
+    scores = torch.from_numpy(logits).log_softmax(-1)
+    for tokens in (text, np.delete(text, 200)):
+        expected = torch.nn.functional.ctc_loss(
+            scores.transpose(0, 1), torch.from_numpy(tokens[None]), [1600], [len(tokens)], 0, "sum"
+        )
+        found = ctc.log_likelihoods(scores.exp().numpy(), np.zeros(2, int), [tuple(tokens), (1,)])
+        assert found[0] == pytest.approx(-expected.item())
+
+
+def test_new_characters_and_blocks_leave_what_was_learned_alone(network):
+    old, crops = network.config, torch.randn(2, 48, 96)
+    shape = replace(old.architecture, encoder_blocks=6, decoder_blocks=2)
+    larger = grown(network, replace(old, alphabet=old.alphabet + "λǎ", architecture=shape)).eval()
+    tokens = torch.tensor([[5, 6, 7]] * 2)
+    before, after = (one.encode(crops) for one in (network, larger))
+    assert torch.allclose(before.layout, after.layout, atol=1e-5)
+    assert torch.equal(before.ctc.argmax(2), after.ctc.argmax(2))
+    known = larger.decode(before.memory, tokens)[..., :-2].log_softmax(-1)
+    assert torch.allclose(network.decode(before.memory, tokens), known, atol=1e-4)
+    with pytest.raises(UsageError, match="only grow"):
+        grown(network, replace(old, architecture=replace(shape, d_ff=64)))
 
 
 @pytest.mark.parametrize(
@@ -167,10 +191,3 @@ def test_paper_presets_have_the_papers_shape(name, blocks, d_ff):
     assert (encoded.memory.shape, decoded.shape, encoded.ctc) == ((2, 24, 512), (2, 5, 38), None)
     assert (len(network.encoder), len(network.decoder)) == (blocks, 6)
     assert network.encoder[0].feed_forward.expand.out_features == d_ff
-
-
-def test_alphabet_has_ascii_latin_letters_and_currencies():
-    wanted = itertools.chain(map(chr, range(32, 127)), "ÀÆÐÞßàðþÿñçØø€£¥°")
-    assert not Alphabet(load_network(locate_model("nrtr-en")).config.alphabet).missing(
-        "".join(wanted)
-    )

@@ -1,4 +1,5 @@
 import pickle
+import runpy
 import subprocess
 import sys
 import tracemalloc
@@ -12,6 +13,7 @@ from PIL import Image, ImageSequence
 from support import EXAMPLES, draw, nrtr
 
 from nrtr_cli import ImageError, Reading, Recognizer, Region
+from nrtr_cli.images.regions import with_held_pixels
 
 
 def test_every_kind_of_input_gives_the_commands_result(recognizer, word):
@@ -87,3 +89,42 @@ def test_exported_graphs_run_without_nrtr(word):
     command = [sys.executable, "-c", script, EXAMPLES / "onnx_only.py", "onnx", word]
     assert subprocess.check_output(command, text=True) == "word.png\tHarbour\n"
     assert nrtr("export", "--out", "onnx").code == 2
+
+
+@pytest.mark.parametrize("shape", [(40, 90), (40, 90, 3)])
+def test_one_array_is_not_many_images(recognizer, shape):
+    with pytest.raises(TypeError, match="call read"):
+        recognizer.read_many(np.zeros(shape, np.uint8))
+    assert len(list(recognizer.read_many(np.zeros((2, *shape), np.uint8)))) == 2
+
+
+def test_the_regions_of_a_page_share_one_copy():
+    draw("Gate").save("pages.tiff", save_all=True, append_images=[draw("Dock")])
+    image = Image.open("pages.tiff")
+    regions = [Region(image, box=(0, 0, 9, 9), page=page) for page in (1, 1, 1, 2, 2)]
+    pixels, held = zip(*with_held_pixels(regions), strict=True)
+    assert [count > 0 for count in pixels] == [True, False, False, True, False]
+    assert len({id(region.image) for region in held}) == 2
+
+
+def test_large_arrays_are_taken_only_a_few_ahead():
+    taken = count()
+    pages = (np.zeros((3000, 4000, 3), np.uint8) for _ in taken)
+    next(Recognizer(workers=2).read_many(pages))
+    assert next(taken) <= 10
+
+
+def test_the_hosts_warning_filters_are_left_alone(word):
+    script = (
+        "import warnings, numpy, cv2, onnxruntime, PIL.Image; before = warnings.filters[:];"
+        f"import nrtr_cli; nrtr_cli.Recognizer().read('{word}'); assert warnings.filters == before"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_ray_example_leaves_addresses_as_they_are():
+    located = runpy.run_path(EXAMPLES / "ray_data.py")["located"]
+    assert (located("s3://bucket/crops"), located("crops")) == (
+        "s3://bucket/crops",
+        str(Path.cwd() / "crops"),
+    )

@@ -5,9 +5,11 @@ import io
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,8 +19,8 @@ from PIL import Image
 from support import COMMAND, draw, nrtr, nrtr_process
 
 from nrtr_cli import __version__
+from nrtr_cli.cli.help import EXAMPLES as EXAMPLE_COMMANDS
 from nrtr_cli.runtime.cores import usable_cores
-from nrtr_cli.runtime.onnx_engine import OnnxEngine
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -155,7 +157,81 @@ def test_file_names_that_are_not_utf8_survive():
     result = nrtr_process("recognize", name)
     assert result.out.isascii()
     assert result.rows[0].items() >= {"file": name, "text": "Harbour"}.items()
-    assert name in nrtr_process("recognize", name, "--format", "csv").out
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl"])
+def test_a_file_name_cannot_break_a_row_or_act_on_a_terminal(kind):
+    out = nrtr_process("recognize", os.fsdecode(b"a\r\x1b[31m\xc2\x9b\xe9.png"), "-f", kind).out
+    assert out.isascii()
+    assert not set("\r\x1b") & set(out)
+    assert "[31m" in out
+
+
+def test_a_long_path_leaves_the_text_whole():
+    Path("folder" * 20).mkdir()
+    draw("Harbour Street North").save(name := f"{'folder' * 20}/sign.png")
+    shown = on_terminal("recognize", name, COLUMNS="60", NO_COLOR="1")
+    assert re.search(r"….*/sign\.png +Harbour Street North", shown)
+
+
+def test_nothing_in_a_folder_is_passed_over_in_silence(word):
+    Path("mixed").mkdir()
+    files = {
+        "a.pdf": (b"%PDF-1.4", "PDF"),
+        "b.jxl": (b"\xff\x0a" + bytes(40), "JPEG XL"),
+        "c.svg": (b"<svg/>", "SVG"),
+        "d.png": (b"%PDF-1.4", "PDF"),
+        "e": (b"%PDF-1.4", "PDF"),
+    }
+    for name, (content, _) in files.items():
+        Path("mixed", name).write_bytes(content)
+    os.mkfifo("mixed/f.png")
+    for name, kind in (("g.JP2", "JPEG2000"), ("h", "PNG")):
+        Image.open(word).save(Path("mixed", name), kind)
+    Path("mixed/notes.txt").write_text("no picture")
+    result = nrtr("recognize", "mixed")
+    assert (result.code, result.texts[6:]) == (1, ["Harbour"] * 2)
+    for row, cause in zip(result.rows, [*(c for _, c in files.values()), "pipe"], strict=False):
+        assert cause in row["error"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_lists_as_windows_writes_them(word, encoding):
+    mark = "\ufeff" * (encoding == "utf-16-be")
+    content = (mark + f'{word}   \r\n"{word}"\r\n{{"file": "{word}"}}\r\n').encode(encoding)
+    rows = nrtr("recognize", "--files-from", "-", stdin=content).rows
+    assert [(row["file"], row["text"]) for row in rows] == [(word, "Harbour")] * 3
+
+
+@pytest.mark.parametrize("options", [(), ("-0",)])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_the_letters_of_an_unmarked_utf16_list_are_no_paths(word, encoding, options):
+    result = nrtr("recognize", "--files-from", "-", *options, stdin=f"./{word}\n".encode(encoding))
+    assert (result.code, result.out, "UTF-16" in result.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    "row", ["{'file': 'word.png'}", '[{"file": "word.png"}]', "{file: 1}", "{"]
+)
+def test_a_malformed_row_is_called_json(row):
+    assert "JSON" in nrtr("recognize", "--files-from", "-", stdin=row).rows[0]["error"]
+
+
+def test_a_number_that_no_float_holds_passes_through_as_text(word):
+    result = nrtr("recognize", "--files-from", "-", stdin=f'{{"file": "{word}", "id": 1e999}}')
+    assert result.rows[0]["id"] == "1e999"
+
+
+@pytest.mark.parametrize("pause", [0.002, 0.02, 0.1])
+def test_a_second_ctrl_c_ends_a_long_job_too(word, pause):
+    command = [*COMMAND, "recognize", *[word] * 20000]
+    with subprocess.Popen(command, **PIPES, start_new_session=True) as process:
+        process.stdout.readline()
+        for _ in range(2):
+            os.killpg(process.pid, signal.SIGINT)
+            time.sleep(pause)
+        _, err = process.communicate(timeout=120)
+    assert (process.returncode in (130, -signal.SIGINT), err) == (True, b"")
 
 
 def test_a_writer_that_waits_is_answered_and_ctrl_c_ends_it_quietly(word):
@@ -203,15 +279,39 @@ def test_cuda_without_a_gpu_says_so(word):
     assert "Cannot use CUDA" in result.err
 
 
-def test_auto_takes_a_gpu_only_for_many_named_files(monkeypatch, word):
-    monkeypatch.setattr("shutil.which", lambda name: name)
+def test_auto_reads_on_the_cpu_even_beside_a_gpu(monkeypatch, word):
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr("nrtr_cli.runtime.torch_engine.open_cuda_engine", OnnxEngine)
-    monkeypatch.setattr("nrtr_cli.cli.options._CROPS_PER_CORE_FOR_GPU", 2)
-    many = [word] * 2 * usable_cores()
-    assert "Using the GPU" in nrtr("recognize", *many).err
-    assert not nrtr("recognize", word).err
-    assert not nrtr("recognize", "--files-from", "-", stdin="\n".join(many)).err
+    monkeypatch.delattr("nrtr_cli.runtime.torch_engine.open_cuda_engine")
+    assert nrtr("recognize", word, "--device", "auto").code == 0
+
+
+@pytest.mark.parametrize("command", ["", *EXAMPLE_COMMANDS])
+def test_help_names_no_python_type_and_gives_an_example(command):
+    shown = nrtr(*command.split(), "--help").out
+    assert not re.search(r"<[\w |\[\]]+>", shown)
+    assert not command or f"nrtr {command} " in shown.partition("Examples:")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extra"),
+    [
+        (["train", "--out", "model", "--steps", "1"], "train"),
+        (["synth", "--out", "crops", "--count", "1"], "train"),
+        (["eval", "-d", "set.parquet"], "train"),
+        (["recognize", "word.png", "--device", "cuda"], "cuda"),
+    ],
+)
+def test_what_needs_an_extra_says_how_to_get_it(arguments, extra):
+    Path("set.parquet").touch()
+    script = (
+        "import sys; sys.modules.update(torch=None, matplotlib=None, pyarrow=None);"
+        "from nrtr_cli.cli.app import app; app()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert f"pip install 'nrtr-cli[{extra}]" in done.stderr
 
 
 def test_version_and_completion():

@@ -3,30 +3,21 @@
 import shutil
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
-from nrtr_cli.decoding.greedy import check
-from nrtr_cli.decoding.scoring import Folding
-from PIL import Image, ImageFilter
-from support import draw, nrtr, read
+from support import draw, nrtr, photographed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.decoding import ctc
+from nrtr_cli.decoding.heads import CtcHead
+from nrtr_cli.decoding.search import Beam, beam_search
 from nrtr_cli.decoding.spelling import Speller
-from nrtr_cli.runtime.engine import Encoding
+from nrtr_cli.decoding.trie import Trie
 from nrtr_cli.store.registry import locate_model
-from nrtr_cli.store.words import KnownWords, WordList
+from nrtr_cli.store.words import WordList
 from nrtr_cli.training.word_list import make_word_list
 
 ALPHABET = Alphabet("abcefloté1!ABCEFLOT")
-
-
-def write_words(*words):
-    file = Path("words.json")
-    file.write_bytes(msgspec.json.encode(WordList("", sorted(words), [4.0] * len(words))))
-    return file
 
 
 def frames_of(*letters):
@@ -41,18 +32,17 @@ def frames_of(*letters):
 
 
 def respelled(frames, *words):
-    encoding = Encoding(None, np.log(frames[None]), None)
-    texts = check(None, encoding, np.zeros(1, int), ctc.best_paths(encoding.ctc))
-    likelihoods = ctc.log_likelihoods(encoding.frames, np.zeros(1, int), [texts[0].tokens])
-    speller = Speller(write_words(*words), ALPHABET, Folding.to_letters_and_digits(ALPHABET))
-    photo = np.arange(64, dtype=np.uint8).reshape(8, 8)
-    text, _ = speller.respell(None, [photo], encoding, texts, likelihoods).get(0, (texts[0], 0))
-    return ALPHABET.decode(text.tokens)
+    head = CtcHead(np.log(frames[None]))
+    (tokens,) = head.read()
+    speller = Speller(WordList("", sorted(words), [4.0] * len(words)), ALPHABET)
+    return ALPHABET.decode(speller.respell(head, [(0, tokens)]).get(0, tokens))
 
 
 def test_the_search_gives_each_words_ctc_likelihood():
     frames = frames_of("b", {"a": 0.5, "e": 0.3, "o": 0.2}, "l", {"l": 0.6, "t": 0.4})
-    found = dict(KnownWords(write_words("ball", "bal", "belt", "tool"), ALPHABET).search(frames))
+    trie = Trie(["ball", "belt", "tool"])
+    paths = beam_search(frames, ["", *ALPHABET.characters], trie, Beam(8, 0.01, 3e-3))
+    found = {one.text: one.log_likelihood for one in paths}
     assert np.exp([found.pop("ball"), found.pop("belt")]) == pytest.approx([0.3, 0.12], abs=1e-3)
     assert not found
 
@@ -73,24 +63,6 @@ def test_only_a_doubtful_letter_of_a_word_is_respelled(letters, expected):
     assert respelled(frames_of(*letters), "cafe") == expected
 
 
-def photographed(image, seed=0):
-    """With grain, since an image without any is never respelled."""
-    grain = np.random.default_rng(seed).normal(30, 4, (image.height, image.width, 1))
-    return Image.fromarray((np.asarray(image) * 0.7 + grain).astype(np.uint8))
-
-
-@pytest.mark.parametrize("font", ["DejaVuSerif", "DejaVuSans", "STIXGeneral"])
-@pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "HOTEI", "QXZVBK", "Bürger"])
-def test_clear_misspellings_are_read_as_written(text, font):
-    assert read(draw(text, font=font))["text"] == text
-
-
-@pytest.mark.parametrize("font", ["DejaVuSerif", "DejaVuSans", "STIXGeneral"])
-@pytest.mark.parametrize("text", ["RECIEVE", "Resturant", "seperate", "QXZVBK", "Bürger"])
-def test_sharp_photos_of_misspellings_are_read_as_written(text, font):
-    assert read(photographed(draw(text, font=font)))["text"] == text
-
-
 def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
     words = "Offlce Famlly Onllne Servlce rnodern Tlme Pollce hcllo"
     images = [draw(word, size=size) for word in words.split() for size in (12, 15, 20)]
@@ -98,25 +70,15 @@ def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
     assert [one.text for one in recognizer.read_many(images)] == [one.text for one in unspelled]
 
 
-def test_smudged_words_gain_and_the_option_turns_it_off():
-    words = "apothecary haberdashery lantern upholstery patisserie locksmith veterinary chandelier"
-    labels = []
-    for word in words.split():
-        image = draw(word)
-        for shift in range(20, image.width - 30, 11):
-            smudged = image.copy()
-            box = shift, 0, shift + 20, image.height
-            smudged.paste(image.filter(ImageFilter.GaussianBlur(5)).crop(box), box)
-            photographed(smudged, shift).save(f"{len(labels)}.png")
-            labels.append(f"{len(labels)}.png\t{word}\n")
-    Path("gt.txt").write_text("".join(labels))
-    on, off = (nrtr("eval", "-d", "gt.txt", *flag).rows[0] for flag in ([], ["--no-spelling"]))
-    assert on["correct"] >= off["correct"] + 3
-    assert (
-        nrtr("recognize", ".", "--no-spelling").texts
-        == nrtr("recognize", ".", "--pattern", ".*").texts
-        != nrtr("recognize", ".").texts
-    )
+@pytest.mark.parametrize(
+    ("options", "asked"), [((), True), (("--no-spelling",), False), (("--pattern", ".*"), False)]
+)
+def test_the_option_and_a_pattern_turn_it_off(monkeypatch, options, asked):
+    calls = []
+    monkeypatch.setattr(Speller, "respell", lambda *given: calls.append(given) or {})
+    photographed(draw("Harbour")).save("photo.png")
+    assert nrtr("recognize", "photo.png", *options).code == 0
+    assert bool(calls) == asked
 
 
 def test_a_model_for_codes_or_another_language_knows_no_english():

@@ -2,12 +2,13 @@ import shutil
 from pathlib import Path
 from random import Random
 
+import pytest
 from support import FONTS, nrtr
 
 from nrtr_cli.alphabet import LATIN_CHARACTERS, PAPER_CHARACTERS, Alphabet
 from nrtr_cli.datasets.formats import open_dataset
-from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
-from nrtr_cli.synthesis.text import TextSource
+from nrtr_cli.synthesis.synthesizer import KINDS, Materials, Synthesizer
+from nrtr_cli.synthesis.text import Medium, TextSource
 
 
 def contents(folder):
@@ -44,10 +45,32 @@ def test_refusals_name_the_cause_and_lose_nothing():
 
 def test_the_text_covers_the_alphabet_and_long_lines():
     source, rng = TextSource(Alphabet(LATIN_CHARACTERS), None), Random(0)
-    lines = [source.line(rng, printed=True) for _ in range(8000)]
-    assert set("".join(lines)) == set(LATIN_CHARACTERS)
-    assert 48 <= max(map(len, lines)) <= 50
+    lines = [source.page_line(rng) for _ in range(3000)]
+    items = [source.item(rng, Medium.PAGE) for _ in range(40_000)]
+    assert set(source.label("".join(lines + items))) == set(LATIN_CHARACTERS)
+    assert max(map(len, lines)) > 100
     assert all(line == " ".join(line.split()) for line in lines)
+
+
+def test_labels_mark_what_the_alphabet_lacks_and_nothing_else():
+    source = TextSource(Alphabet(LATIN_CHARACTERS), None)
+    assert source.label("−5 μg банк μας") == "-5 µg ���� ���"
+    # Its shape is that of a known character.
+    assert not source.can_teach("\u2010")
+
+
+def test_running_text_comes_from_the_given_files():
+    Path("text.txt").write_text("Zqx one; two\u2010three. " * 20, "utf-8")
+    source, rng = TextSource(Alphabet(LATIN_CHARACTERS), None, {"text.txt": 1}), Random(0)
+    assert sum("one; twothree." in source.page_line(rng) for _ in range(100)) > 25
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"blank"}))
+def test_every_kind_shows_something(kind):
+    synthesizer, rng = Synthesizer(Alphabet(LATIN_CHARACTERS), Materials()), Random(0)
+    drawings = [synthesizer.draw(rng, kind) for _ in range(100)]
+    assert all(one.text and one.pixels.dtype == "uint8" for one in drawings)
+    assert sum(one.pixels.std() > 3 for one in drawings) > 85
 
 
 def test_labels_keep_to_the_alphabet_and_some_crops_are_blank():

@@ -7,29 +7,24 @@ import sys
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 import torch
-from support import COMMAND, ROOT, draw, nrtr
+from support import COMMAND, ROOT, draw, nrtr, write_crops
 
 from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.errors import UsageError
 from nrtr_cli.networks.network import Encoded
 from nrtr_cli.store.registry import locate_model
-from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.batches import Batch, Example
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.loss import Loss
+from nrtr_cli.training.optimizers import orthogonalize
 from nrtr_cli.training.recipe import make_recipe, read_settings
 from nrtr_cli.training.state import read_run
 
 TINY = "--preset", "tiny", "--batch-size", "4", "--out", "model"
 STATE = Path("model.run/state.safetensors")
-
-
-def write_crops(name, texts, labels=None):
-    Path(name).mkdir()
-    for index, text in enumerate(texts):
-        draw(text).save(f"{name}/{index}.png")
-    rows = (f"{index}.png\t{label}\n" for index, label in enumerate(labels or texts))
-    Path(name, "gt.txt").write_text("".join(rows), "utf-8")
 
 
 def test_a_tiny_model_learns(digits_model):
@@ -60,7 +55,7 @@ def test_fine_tuning_learns_new_letters_and_reports_what_it_skipped():
     write_crops("own", texts[:300])
     write_crops("unseen", texts[300:])
     with Path("own/gt.txt").open("a") as labels:
-        labels.write(f"missing.png\t12\n0.png\t{'1' * 70}\n")
+        labels.write(f"missing.png\t12\n0.png\t{'1' * 300}\n")
     result = nrtr("train", "--from", "nrtr-en", "--data", "own", "--steps", 70, "--out", "model")
     (summary,) = result.rows
     assert "ΩλЖ" in result.err
@@ -194,11 +189,13 @@ def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(monkeypatch):
         (("--out", "model", "--steps", 0), "steps"),
         (("--out", "model", "--resume"), "No run to resume"),
         (("--out", "model", "--recipe", "typo.toml"), "minuets"),
+        (("--out", "model", "--recipe", "shape.toml", "--steps", 1), "divides by heads"),
         (("--out", locate_model("nrtr-en"), "--steps", 1), "--overwrite"),
     ],
 )
 def test_wrong_usage(options, message):
     Path("typo.toml").write_text("minuets = 3")
+    Path("shape.toml").write_text("architecture = { heads = 7 }")
     result = nrtr("train", *options)
     assert result.code == 2
     assert message in result.err
@@ -206,22 +203,83 @@ def test_wrong_usage(options, message):
 
 def test_flags_override_the_bundled_models_recipe():
     recipe = make_recipe(
-        read_settings(ROOT / "recipes/nrtr-en.toml"), {"steps": 9, "from": "nrtr-en"}
+        read_settings(ROOT / "recipes/nrtr-en.toml"), {"steps": 9, "preset": "tiny"}
     )
-    assert (recipe.steps, recipe.minutes, recipe.preset) == (9, None, None)
-    assert (recipe.batch_size, recipe.learning_rate) == (128, 2e-3)
+    assert (recipe.steps, recipe.minutes, recipe.start_from) == (9, None, None)
+    assert (recipe.batch_size, recipe.learning_rate) == (160, 1.2e-3)
+
+
+def loss_of(frames, label, **kind):
+    """When both heads see `frames`, in which - is the blank or the end."""
+    alphabet = Alphabet("aA.b ")
+    tokens = [alphabet.token_of.get(character, 0) for character in frames.ljust(4, "-")]
+    scores = (20.0 * torch.eye(6)[tokens])[None].log_softmax(-1)
+    batch = Batch.of([Example([np.zeros((4, 4), np.uint8)], alphabet.encode(label), **kind)])
+    return Loss(alphabet, 0, 1)(Encoded(torch.zeros(1), scores, None), scores, batch).item()
 
 
 def test_loose_labels_do_not_punish_case_or_punctuation():
-    alphabet = Alphabet("aA.b")
+    assert loss_of("A", "a", loose=True) < 0.01 < loss_of(".", "a", loose=True) < 1
+    assert min(loss_of("A", "a"), loss_of(".", "a"), loss_of("b", "a", loose=True)) > 5
 
-    def loss(read, loose):
-        scores = (20.0 * torch.eye(5)[[alphabet.token_of[read], 0]])[None].log_softmax(-1)
-        tokens = torch.tensor([[alphabet.token_of["a"], 0]])
-        batch = Batch(
-            torch.zeros(1), tokens, torch.tensor([1]), torch.tensor([0]), torch.tensor([loose])
-        )
-        return Loss(alphabet, 0, 1)(Encoded(torch.zeros(1), scores, None), scores, batch).item()
 
-    assert loss("A", True) < 0.01 < loss(".", True) < 1
-    assert min(loss("A", False), loss(".", False), loss("b", True)) > 5
+def test_spaceless_labels_do_not_punish_spaces():
+    assert loss_of("a b", "ab", spaceless=True) < 0.01
+    assert min(loss_of("a b", "ab"), loss_of("a a", "ab", spaceless=True)) > 5
+
+
+def test_muon_orthogonalizes_each_matrix_of_a_stack_on_its_own():
+    torch.manual_seed(0)
+    matrices = torch.randn(3, 40, 16) * torch.tensor([1e-3, 1, 1e3])[:, None, None]
+    assert (torch.linalg.svdvals(orthogonalize(matrices)) - 1).abs().max() < 0.35
+
+
+def test_a_recipe_states_an_architecture_and_grows_a_model(digits_model):
+    Path("deeper.toml").write_text("[architecture]\nencoder_blocks = 2\n")
+    write_crops("own", [str(number) for number in range(200, 240)])
+    options = "--data", "own", "--synthetic-weight", 0, "--steps", 1, "--out", "model"
+    (summary,) = nrtr("train", "--from", digits_model[0], "--recipe", "deeper.toml", *options).rows
+    assert read_run(STATE).config.architecture.encoder_blocks == 2
+    assert summary["after"]["own, held out"]["accuracy"] > 80
+
+
+@pytest.mark.parametrize("shipped", [False, True])
+def test_a_users_words_are_shipped_only_when_asked(shipped):
+    write_crops("own", ["Zebulon"] * 4)
+    Path("customers.txt").write_text("Zebulonia\nZebulon\n")
+    options = "--data", "own", "--words", "customers.txt", *["--ship-words"] * shipped
+    assert nrtr("train", *TINY, *options, "--synthetic-weight", 0, "--steps", 1).code == 0
+    assert any(b"zebulonia" in f.read_bytes().lower() for f in Path("model").iterdir()) == shipped
+
+
+def test_workers_feed_a_run_that_is_alone_in_its_folder_and_saved_when_its_group_is_stopped():
+    """The way in which a GPU is fed."""
+    Path("recipe.toml").write_text("workers = 2\n")
+    command = [*COMMAND, "train", *TINY, "--recipe", "recipe.toml", "--steps", "100000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        assert process.stderr.readline().startswith(b"step")
+        rival = nrtr("train", *TINY, "--steps", 1, "--overwrite")
+        os.killpg(process.pid, signal.SIGTERM)
+        _, err = process.communicate()
+    assert (rival.code, "Another run" in rival.err) == (2, True)
+    assert (process.returncode, b"Traceback" in err) == (130, False)
+    assert read_run(STATE).progress.step > 0
+
+
+def test_a_workers_error_is_a_plain_message():
+    Path("recipe.toml").write_text("workers = 1\n")
+    write_crops("good", ["12"])
+    Path("gt.txt").write_text("missing.png\t12\n")
+    options = "--data", "gt.txt", "--val", "good", "--synthetic-weight", 0, "--steps", 5
+    result = nrtr("train", *TINY, "--recipe", "recipe.toml", *options)
+    assert (result.code, result.err.count("\n")) == (2, 1)
+    assert "no usable sample" in result.err
+
+
+def test_nothing_is_staged_inside_the_model_folder(monkeypatch):
+    def export(*_):
+        raise UsageError(f"inside: {os.listdir('model')}")
+
+    Path("model").mkdir()
+    monkeypatch.setattr("nrtr_cli.training.shipping.export_graphs", export)
+    assert "inside: []" in nrtr("train", *TINY, "--steps", 1).err

@@ -17,6 +17,7 @@ _KEPT_SIDE = 96
 # In thicknesses of the text: a margin counts as wide above the first and is cut to the second.
 _WIDE_MARGIN = 0.6
 _KEPT_MARGIN = 0.22
+_LINE_LENGTH, _LINE_MARGIN = 6, 0.06
 _THINNEST = 8
 # A crop this small has no room for text and for wide margins with rules in them.
 _TIGHT_SIDE, _TIGHT_SIDE_ON_SCREEN = 64, 28
@@ -63,11 +64,15 @@ def _content(grey: Pixels) -> tuple[int, int, int, int]:
     tall, long = bottom - top, right - left
     thickness = max(min(tall, 2 * long), _THINNEST)
     wide, kept = _WIDE_MARGIN * thickness, round(_KEPT_MARGIN * thickness) + 1
+    # The less of a line's height is margin, the more columns each of its letters gets.
+    above, spare = wide, kept
+    if long > _LINE_LENGTH * tall and tall >= _THINNEST:
+        above = spare = round(_LINE_MARGIN * tall) + 1
     return (
         left - kept if left > 2 * wide else 0,
-        top - kept if top > wide else 0,
+        top - spare if top > above else 0,
         right + kept if width - right > 2 * wide else width,
-        bottom + kept if height - bottom > wide else height,
+        bottom + spare if height - bottom > above else height,
     )
 
 

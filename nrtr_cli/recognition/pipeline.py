@@ -123,14 +123,15 @@ class Pipeline:
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         for group in _groups(jobs, _LENGTH_PER_BATCH_ROW * self.options.batch_size):
-            loaded = [(crop.grey, limits) for crop, limits, *_ in group if isinstance(crop, Crop)]
-            spelled = [(limits or self.options.limits).permit_spelling for _, limits in loaded]
-            readings = iter(self.read_freely([grey for grey, _ in loaded], spelled))
-            for crop, limits, page, ends_region in group:
-                result = (
-                    self._answer(crop, next(readings), limits) if isinstance(crop, Crop) else crop
-                )
-                yield Outcome(result, page, ends_region)
+            yield from self._run_group(group)
+
+    def _run_group(self, group: list[Job]) -> Iterator[Outcome]:
+        loaded = [(crop.grey, limits) for crop, limits, *_ in group if isinstance(crop, Crop)]
+        spelled = [(limits or self.options.limits).permit_spelling for _, limits in loaded]
+        readings = iter(self.read_freely([grey for grey, _ in loaded], spelled))
+        for crop, limits, page, ends_region in group:
+            result = self._answer(crop, next(readings), limits) if isinstance(crop, Crop) else crop
+            yield Outcome(result, page, ends_region)
 
     # 2. Turn: read each crop upright, and again in the turns that it calls for.
 

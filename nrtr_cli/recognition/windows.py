@@ -12,11 +12,11 @@ from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
 from nrtr_cli.runtime.engine import Engine
 
 _SQUEEZE = 1.1
-# In heights. The decoder loses its place in a longer crop.
-_LONGEST_WHOLE = 12
+# In heights. A longer crop reads better through windows.
+_LONGEST_WHOLE = 8.5
 # Without the decoder, the CTC head reads best in short windows of widened letters.
 _WINDOW_HEIGHTS = 7
-_STRETCH = 1.25
+_STRETCH = 1.4
 
 
 def is_long(grey: Pixels, config: ModelConfig) -> bool:

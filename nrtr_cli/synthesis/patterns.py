@@ -132,6 +132,11 @@ def plate(rng: Random) -> str:
         fill(rng, "".join(rng.choices(pool, k=rng.randint(least, most))))
         for pool, least, most in map(pools.__getitem__, shapes)
     ]
+    if rng.random() < 0.3:
+        # The letters that a narrow typeface makes alike.
+        groups = [
+            "".join(rng.choice(c + "MWNHQDV") if c.isalpha() else c for c in g) for g in groups
+        ]
     gaps = rng.choice(("-", "-", " ", " ", " ", " -", ("", " ")))
     return groups[0] + "".join(rng.choice(gaps) + group for group in groups[1:])
 

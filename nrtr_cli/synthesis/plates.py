@@ -27,20 +27,23 @@ def _lettering(rng: Random, font: Font, text: str, width: float, height: float) 
 
 def _emblem(rng: Random, textures: Textures) -> Pixels:
     """A coat of arms, or one or two round seals."""
-    side = rng.randint(9, 15)
+    side = rng.randint(8, 18)
     mask = np.zeros((CAP_HEIGHT, side + 4), np.uint8)
-    if rng.random() < 0.35:
-        cv2.ellipse(mask, (side // 2 + 2, 8), (side // 2, rng.randint(10, 16)), 0, 0, 180, 1, -1)
+    if rng.random() < 0.45:
+        top = rng.randint(1, 9)
+        mask[top:13, 2:-2] = 1
+        cv2.ellipse(mask, (side // 2 + 2, 12), (side // 2, rng.randint(5, 14)), 0, 0, 180, 1, -1)
     else:
         for row in rng.choice(((6, 21), (6, 21), (14,), (21,))):
-            cv2.circle(mask, (side // 2 + 2, row), rng.randint(side // 3, side // 2), 1, -1)
-    shade = textures.blotches(rng, mask.shape, 10, 6) * rng.uniform(15, 60) + rng.uniform(40, 170)
+            cv2.circle(mask, (side // 2 + 2, row), min(7, rng.randint(side // 3, side // 2)), 1, -1)
+    shade = textures.blotches(rng, mask.shape, 10, 6) * rng.uniform(15, 90) + rng.uniform(40, 210)
     emblem: Pixels = (shade.clip(0, 255) * mask).astype(np.uint8)
     return emblem
 
 
 def _number(rng: Random, textures: Textures, font: Font, text: str) -> Pixels:
     pitch, gap = rng.uniform(0.42, 0.68) * CAP_HEIGHT, rng.randint(1, 4)
+    widest = pitch * rng.uniform(1, 1.45)
     narrowing = pitch / font.glyph("H").ink.shape[1]
     # Several countries' typefaces tell 0 from O by a notch.
     notched, sealed, parts = rng.random() < 0.3, rng.random() < 0.5, []
@@ -51,7 +54,7 @@ def _number(rng: Random, textures: Textures, font: Font, text: str) -> Pixels:
             part = np.zeros((CAP_HEIGHT, rng.randint(4, 9 if character == "-" else 14)), np.uint8)
             part[12:16] = 255 * (character == "-")
         else:
-            width = min(font.glyph(character).ink.shape[1] * narrowing, 1.2 * pitch)
+            width = min(font.glyph(character).ink.shape[1] * narrowing, widest)
             part = _lettering(rng, font, character, width, CAP_HEIGHT)
             if notched and character == "0":
                 part[5:8, part.shape[1] // 2 :] = 0
@@ -73,6 +76,10 @@ def _band(rng: Random, font: Font, rows: int, template: str) -> Pixels:
 
 def set_plate(rng: Random, textures: Textures, font: Font, text: str) -> Setting:
     number = _number(rng, textures, font, text)
+    if rng.random() < 0.15:
+        # The arms of a country or a region, at one end or at both.
+        ends = [[_emblem(rng, textures)] * (rng.random() < 0.75) for _ in range(2)]
+        number = np.hstack([*ends[0], np.pad(number, ((0, 0), (2, 2))), *ends[1]])
     rim, sides = rng.randint(3, 9), (rng.randint(2, 14), rng.randint(2, 14))
     plate = np.pad(number, ((rim, rim), sides))
     rows, columns = plate.shape
@@ -107,7 +114,7 @@ def set_plate(rng: Random, textures: Textures, font: Font, text: str) -> Setting
 
 
 def plate_pose(rng: Random) -> Pose:
-    loose = rng.choice((0.1, 0.25, 0.5))
+    loose = rng.choice((0.1, 0.25, 0.5, 0.7))
     pose = Pose(
         stretch=rng.triangular(0.6, 1.15, 1),
         shear=rng.gauss(0, 0.06),
@@ -115,4 +122,4 @@ def plate_pose(rng: Random) -> Pose:
         taper=rng.gauss(0, 0.08),
         margins=tuple(rng.uniform(-0.1, loose) for _ in range(4)),
     )
-    return replace(pose, slope=rng.gauss(0, 0.1)) if rng.random() < 0.3 else pose
+    return replace(pose, slope=rng.gauss(0, 0.13)) if rng.random() < 0.3 else pose

@@ -35,12 +35,12 @@ from nrtr_cli.textfiles import read_entries, tidy
 
 # How many of a hundred crops are of each kind.
 KINDS = {
-    "scene": 52.0,
-    "receipt": 12.0,
+    "scene": 53.0,
+    "receipt": 10.0,
     "page": 19.0,
     "page_line": 6.0,
     "passport": 0.4,
-    "plate": 4.5,
+    "plate": 5.5,
     "display": 1.5,
     "stack": 2.8,
     "blank": 1.8,
@@ -232,7 +232,7 @@ class Synthesizer:
             return None
         setting = displays.set_display(rng, text)
         pose = geometry.square_pose(rng, shear=rng.choice((0, rng.uniform(-0.2, 0))))
-        return Drawing(self._plain_sign(rng, geometry.View(setting, pose), 0.7), text)
+        return Drawing(self._plain_sign(rng, geometry.View(setting, pose), 0.5), text)
 
     def _stack(self, rng: Random) -> Drawing | None:
         fonts, write = rng.choice((self._fonts, self._print_fonts)), partial(self._text.stack, rng)

@@ -137,8 +137,9 @@ class TextSource:
     def label(self, text: str) -> str:
         known, spelled = self._alphabet.token_of, self._alphabet.in_own_case(text)
         # Among Greek letters, μ is one of them.
-        in_greek = any("α" <= c <= "ω" for c in spelled.replace("μ", ""))
-        read = (c if c in known or in_greek else _READ_AS.get(c, c) for c in spelled)
+        if any("α" <= c <= "ω" for c in spelled.replace("μ", "")):
+            spelled = spelled.replace("μ", "μ" if "μ" in known else UNKNOWN)
+        read = (c if c in known else _READ_AS.get(c, c) for c in spelled)
         return "".join(c if c in known else UNKNOWN for c in read)
 
     def can_teach(self, text: str) -> bool:
