@@ -23,7 +23,7 @@ _PAIRS = "i:l i:j l:t m:rn m:n e:c o:a u:v h:b n:h f:t g:q e:f o:d u:o p:r c:g"
 _LOOK_ALIKES = [(a, b) for pair in _PAIRS.split() for a, b in permutations(pair.split(":"))]
 # Drawn as the first, and read as the second.
 _READ_AS = {"−": "-", "μ": "µ", "●": "•"}
-_RARE_SYMBOLS = "∑∏√∞∫∂≡⊂∈∀∃♠♣♥♦★☆☎✓✗☺♪♫⚠☀☂✂✈⌘⇒⇔↑↓↔▲▼►◄⅓⅔⅛‰¬¤"
+RARE_SYMBOLS = "∑∏√∞∫∂≡⊂∈∀∃♠♣♥♦★☆☎✓✗☺♪♫⚠☀☂✂✈⌘⇒⇔↑↓↔▲▼►◄⅓⅔⅛‰¬¤"
 # A word made only of these cannot be told from a Latin one.
 _LIKE_LATIN = set("АВЕКМНОРСТХУІЈЅЗаеорсухіјѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧονμόÓ")
 
@@ -151,7 +151,7 @@ class TextSource:
             return True
         # Many other characters look like known ones, and must not be taught as unknown.
         is_foreign = character.isalpha() and "\u0370" <= character < "\ufb00"
-        return UNKNOWN in known and (is_foreign or character in _RARE_SYMBOLS)
+        return UNKNOWN in known and (is_foreign or character in RARE_SYMBOLS)
 
     def _fit(self, text: str, longest: int = LONGEST_WORD) -> str:
         known = self._alphabet.token_of
@@ -193,7 +193,7 @@ class TextSource:
 
     def _other_script(self, rng: Random) -> str:
         if rng.random() < 0.1:
-            symbol = rng.choice(_RARE_SYMBOLS) + rng.choice(("", " "))
+            symbol = rng.choice(RARE_SYMBOLS) + rng.choice(("", " "))
             return symbol + rng.choice((self.word, patterns.number))(rng)
         words = self._languages.other_script(rng)
         word = _any_case(rng, words)(words.pick(rng))
