@@ -17,17 +17,19 @@ from statistics import mean
 import torch
 from torch import Tensor, nn
 
+from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.networks.network import Nrtr
-from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.runtime.cores import usable_cores
 from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.synthesis.synthesizer import Materials
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.learner import Learner
+from nrtr_cli.training.loss import Loss
 from nrtr_cli.training.optimizers import learning_rate
 from nrtr_cli.training.recipe import Recipe, make_recipe, read_settings
 from nrtr_cli.training.validation import ValidationSet
@@ -102,15 +104,17 @@ VARIANTS = {
 
 def train(network: Nrtr, recipe: Recipe) -> tuple[int, list[float]]:
     """Returns the crops seen and each step's loss. Drawing crops does not count as training."""
-    learner = Learner(network, recipe, torch.device("cpu"))
+    loss = Loss(Alphabet(network.config.alphabet), recipe.label_smoothing, recipe.ctc_weight)
+    learner = Learner(network, loss, recipe, torch.device("cpu"))
     feed = Feed(recipe, replace(network.config, max_length=64), [], "ablations")
     seconds, crops, losses = 0.0, 0, []
     for step, (batch, _) in enumerate(feed, start=1):
         if (done := seconds / 60 / recipe.minutes) >= 1:
             break
         started = time.process_time()
-        losses.append(learner.step(batch, learning_rate(recipe, step, done), settled=done > 0.9))
-        seconds, crops = seconds + time.process_time() - started, crops + len(batch.crops)
+        rate = learning_rate(recipe, step, done)
+        losses.append(learner.step(batch, rate, settled=done > 0.9).item())
+        seconds, crops = seconds + time.process_time() - started, crops + batch.size
     return crops, losses
 
 
@@ -121,7 +125,7 @@ def table_row(recipe: Recipe, validation_path: Path, variant: str) -> str:
     validation = ValidationSet.load("", Protocol.STANDARD, open_dataset(validation_path), {})
     network = VARIANTS[variant]()
     crops, losses = train(network, recipe)
-    scores = validation.measure(Pipeline(TorchEngine(network.eval()), network.config, 64))
+    scores = validation.measure(Pipeline(TorchEngine(network.eval()), network.config, Options(64)))
     return (
         f"| {variant} | {sum(p.numel() for p in network.parameters()) / 1e6:.2f}M"
         f" | {crops / 60 / recipe.minutes:,.0f} | {mean(losses[-200:]):.2f}"

@@ -39,6 +39,25 @@ class Rapid:
         return list(self.ocr.text_rec(TextRecInput(img=images)).txts)
 
 
+class RapidPages:
+    """As installed: detector, angle classifier and recognizer."""
+
+    def __init__(self) -> None:
+        import numpy as np
+        import rapidocr
+
+        self.ocr = rapidocr.RapidOCR(params={"Global.log_level": "error"})
+        self.ocr(np.zeros((64, 64, 3), np.uint8))
+
+    def read(self, paths: list[str]) -> list[list]:
+        """Each page's lines, as text and corners."""
+        results = map(self.ocr, paths)
+        return [
+            list(zip(one.txts, one.boxes.tolist(), strict=True)) if one.txts else []
+            for one in results
+        ]
+
+
 def tesseract(paths: list[str], cores: int) -> list[str]:
     """One single-threaded process for each core, each reading its files as single lines."""
 

@@ -67,7 +67,7 @@ def measure_spelling(model: str, images: list, labels: list[str]) -> None:
     rng, synthesizer = Random(0), Synthesizer(Alphabet(LATIN_CHARACTERS), Materials())
     codes = ["".join(rng.choices(string.ascii_uppercase, k=rng.randint(3, 8))) for _ in range(2000)]
     with patch.object(TextSource, "item", side_effect=cycle(codes)):
-        drawn = [one for _ in codes if (one := synthesizer.draw(rng)).text in codes]
+        drawn = [one for _ in codes if (one := synthesizer.draw(rng, "scene")).text in codes]
     for title, crops, texts in (
         ("the six", images, labels),
         ("random capitals", [one.pixels for one in drawn], [one.text for one in drawn]),

@@ -11,16 +11,19 @@ from pathlib import Path
 import torch
 from torch.profiler import profile
 
+from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.data import open_data
 from nrtr_cli.training.feed import Feed
 from nrtr_cli.training.learner import Learner
+from nrtr_cli.training.loss import Loss
 from nrtr_cli.training.recipe import make_recipe, read_settings
 
 PRODUCTS = {
-    f"aten::{name}" for name in ("mm", "addmm", "bmm", "convolution", "convolution_backward")
+    f"aten::{name}"
+    for name in ("mm", "addmm", "bmm", "baddbmm", "convolution", "convolution_backward")
 }
 
 
@@ -34,7 +37,12 @@ def main() -> None:
     settings = read_settings(options.recipe) if options.recipe else {}
     recipe = make_recipe(settings, {"steps": options.steps})
     config = PRESETS[recipe.preset or "small"]
-    learner = Learner(Nrtr(config), recipe, torch.device("cpu"))
+    learner = Learner(
+        Nrtr(config),
+        Loss(Alphabet(config.alphabet), recipe.label_smoothing, recipe.ctc_weight),
+        recipe,
+        torch.device("cpu"),
+    )
     feed = iter(Feed(recipe, config, open_data(recipe).sources, "benchmark"))
 
     def timed_steps(batches: list) -> float:
@@ -54,7 +62,7 @@ def main() -> None:
         timed_steps(batches)
     events = profiler.key_averages()
     products = sum(event.cpu_time_total for event in events if event.key in PRODUCTS) / 1e6
-    crops = sum(len(batch.crops) for batch, _ in batches)
+    crops = sum(batch.size for batch, _ in batches)
     print(f"{crops / (drawing + learning):.0f} crops a second")
     print(f"Steps: {learning / products:.2f} times their products and convolutions")
     print(f"With drawing the crops: {(drawing + learning) / products:.2f} times")

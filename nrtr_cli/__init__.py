@@ -1,4 +1,4 @@
-"""Scene-text recognition with NRTR."""
+"""OCR with NRTR."""
 
 import os
 from importlib import import_module
@@ -9,23 +9,30 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 DEFAULT_MODEL = "nrtr-en"
+DEFAULT_DETECTOR = "nrtr-detector"
 MOST_ALTERNATIVES = 50
 
 if TYPE_CHECKING:
+    from nrtr_cli.api.page_reader import PageReader
+    from nrtr_cli.api.recognizer import Recognizer
     from nrtr_cli.errors import ImageError, NrtrError, UsageError
     from nrtr_cli.images.regions import Region
+    from nrtr_cli.pages.page import Line, Page, Word
     from nrtr_cli.recognition.reading import Alternative, Character, Reading
-    from nrtr_cli.recognition.recognizer import Recognizer
 
 __all__ = [
     "Alternative",
     "Character",
     "ImageError",
+    "Line",
     "NrtrError",
+    "Page",
+    "PageReader",
     "Reading",
     "Recognizer",
     "Region",
     "UsageError",
+    "Word",
 ]
 
 
@@ -36,7 +43,9 @@ def __getattr__(name: str) -> Any:
             "errors",
             "images.regions",
             "recognition.reading",
-            "recognition.recognizer",
+            "pages.page",
+            "api.recognizer",
+            "api.page_reader",
         ):
             if found := getattr(import_module(f"nrtr_cli.{module}"), name, None):
                 return found

@@ -57,6 +57,17 @@ class ModelConfig:
     line_calibration: tuple[float, float] = (0.0, 1.0)
 
 
+@dataclass(frozen=True)
+class DetectorConfig:
+    # At strides of 4, 8, 16 and 32.
+    channels: tuple[int, int, int, int] = (32, 48, 96, 128)
+
+
+# The detector marks a piece of text less this share of its thickness on every side, and gives the
+# logarithm of that thickness over the usual one, in pixels.
+CORE_INSET, USUAL_THICKNESS = 0.275, 16.0
+DETECTOR_PRESET = "detector"
+
 _PAPER_BASE = ModelConfig(
     Architecture(
         convolutions=((32, 2, 2), (64, 2, 2)),

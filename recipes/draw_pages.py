@@ -12,6 +12,7 @@ import io
 import json
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
@@ -112,6 +113,17 @@ def draw(options: argparse.Namespace, page: Page) -> Iterator[Row]:
     source.unlink()
 
 
+@contextmanager
+def browser_page() -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=OFFLINE.split()
+        )
+        page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, offline=True)
+        page.emulate_media(media="screen")
+        yield page
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
@@ -119,12 +131,7 @@ def main() -> None:
     parser.add_argument("--fonts", nargs="+", required=True)
     parser.add_argument("--text", nargs="+", required=True)
     options = parser.parse_args()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=OFFLINE.split()
-        )
-        page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-        page.emulate_media(media="screen")
+    with browser_page() as page:
         print(f"{write_image_folder(options.out, draw(options, page)):,} lines")
 
 

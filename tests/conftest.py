@@ -1,7 +1,7 @@
 import pytest
 from support import draw, nrtr
 
-from nrtr_cli import Recognizer
+from nrtr_cli import PageReader, Recognizer
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +24,11 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def recognizer():
     return Recognizer()
+
+
+@pytest.fixture(scope="session")
+def page_reader():
+    return PageReader()
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """Drawing test images without the synthesizer, and running the command as a user does."""
 
 import json
+import os
+import pty
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +55,27 @@ def photographed(image, seed=0):
     return Image.fromarray((np.asarray(image) * 0.7 + grain).astype(np.uint8))
 
 
+def page_of(size, texts, font="DejaVuSans"):
+    """Each text is (x, y, size, words). Also gives the regions, as a label file has them."""
+    page, regions = Image.new("RGB", size, "white"), []
+    canvas = ImageDraw.Draw(page)
+    for x, y, height, text in texts:
+        face = ImageFont.truetype(FONTS / f"{font}.ttf", height)
+        canvas.text((x, y), text, "black", face)
+        left, top, right, bottom = canvas.textbbox((x, y), text, face)
+        corners = [[left, top], [right, top], [right, bottom], [left, bottom]]
+        regions.append({"points": corners, "text": text})
+    return page, regions
+
+
+def write_pages(name, pages):
+    Path(name).mkdir()
+    with Path(name, "metadata.jsonl").open("w") as metadata:
+        for index, (image, regions) in enumerate(pages):
+            image.save(f"{name}/{index}.png")
+            print(json.dumps({"file_name": f"{index}.png", "regions": regions}), file=metadata)
+
+
 def write_crops(name, texts, labels=None):
     Path(name).mkdir()
     for index, text in enumerate(texts):
@@ -83,6 +106,20 @@ def nrtr(*arguments, stdin=None):
 def nrtr_process(*arguments, **options):
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
     return Result(done.returncode, os_text(done.stdout), os_text(done.stderr))
+
+
+def on_terminal(*arguments, **environment):
+    master, slave = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "160"} | environment
+    process = subprocess.Popen([*COMMAND, *arguments], stdout=slave, stderr=slave, env=environment)
+    os.close(slave)
+    shown = b""
+    with suppress(OSError):
+        while block := os.read(master, 65536):
+            shown += block
+    process.wait()
+    os.close(master)
+    return shown.decode()
 
 
 def os_text(content):

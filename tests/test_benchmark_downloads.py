@@ -93,7 +93,11 @@ def test_eval_fetches_a_benchmark_once(name, offer):
     archive.unlink()
     assert (first.rows[0]["count"], first.rows[0]["correct"]) == (2, 2)
     assert nrtr(*command).rows == first.rows
-    assert [row["name"] for row in nrtr("download").rows if row["present"]] == ["nrtr-en", name]
+    assert [row["name"] for row in nrtr("download").rows if row["present"]] == [
+        "nrtr-en",
+        "nrtr-detector",
+        name,
+    ]
 
 
 @pytest.mark.parametrize("source", ["set.zip", "published"])

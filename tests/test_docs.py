@@ -31,6 +31,8 @@ def test_the_python_example_runs(capsys):
     shutil.copytree(EXAMPLES, "examples")
     exec(blocks("python.md", "python")[0], {})
     assert capsys.readouterr().out.splitlines()[1:] == ["BREWERY", "Baker"]
+    exec(blocks("python.md", "python")[1], {})
+    assert capsys.readouterr().out.startswith("Baker")
 
 
 def test_the_command_reference_has_every_option():

@@ -10,7 +10,7 @@ import pytest
 from support import draw, nrtr, nrtr_process, serving
 
 from nrtr_cli import NrtrError
-from nrtr_cli.store.folder import REQUIRED_FILES
+from nrtr_cli.store.folder import DETECTOR, RECOGNIZER
 from nrtr_cli.store.registry import Entry, registered_models
 
 COMMIT = "c0ffee" + "0" * 34
@@ -134,15 +134,19 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, word):
     assert not hub[0]
 
 
-def test_the_bundled_model_matches_the_registry():
-    entry = registered_models()["nrtr-en"]
-    assert entry.files.keys() == set(REQUIRED_FILES)
-    assert nrtr("download", "nrtr-en").out == f"{entry.folder}\n"
-    assert sum(path.stat().st_size for path in entry.folder.iterdir()) < 30e6
+@pytest.mark.parametrize(
+    ("name", "kind", "most_bytes"),
+    [("nrtr-en", RECOGNIZER, 30e6), ("nrtr-detector", DETECTOR, 3e6)],
+)
+def test_the_bundled_models_match_the_registry(name, kind, most_bytes):
+    entry = registered_models()[name]
+    assert entry.files.keys() == set(kind.files)
+    assert nrtr("download", name).out == f"{entry.folder}\n"
+    assert sum(path.stat().st_size for path in entry.folder.iterdir()) < most_bytes
 
 
 def test_a_model_of_a_later_format_asks_for_an_upgrade(word):
     Path("model").mkdir()
-    for name in REQUIRED_FILES:
+    for name in RECOGNIZER.files:
         Path("model", name).write_text(json.dumps({"model_type": "nrtr", "format_version": 2}))
     assert "upgrade nrtr" in nrtr("recognize", word, "--model", "model").err

@@ -1,14 +1,16 @@
 """What the bundled weights read with default settings, as rates that any new ones must reach."""
 
 import json
+import textwrap
 from itertools import product
 from random import Random
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from rapidfuzz.distance import Levenshtein
-from support import EXAMPLES, SENTENCE, draw, photographed
+from support import EXAMPLES, SENTENCE, draw, page_of, photographed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import LATIN_CHARACTERS, UNKNOWN
@@ -186,16 +188,23 @@ def test_crops_without_text_are_empty(recognizer):
     assert exact(recognizer, [("", image) for image in clouds]) >= 0.95
 
 
-def test_paragraphs_and_whole_pictures_are_not_confident_and_say_why(recognizer):
+def test_the_lines_of_a_sign_a_paragraph_or_a_picture_are_joined(recognizer):
     cloud = Textures(None).photo(Random(3), (600, 800))
     picture = Image.fromarray((128 + 40 * cloud).clip(0, 255).astype(np.uint8))
     for text, place in (("Harbour", (100, 80)), ("Gate 4", (600, 300)), ("Exit", (250, 500))):
         picture.paste(draw(text, size=14), place)
-    lines = [SENTENCE[5 * i : 5 * i + 30].strip() for i in range(25)]
-    images = [picture, *(draw("\n".join(lines[:count])) for count in (2, 3, 6, 25))]
-    for reading in recognizer.read_many(images):
-        assert reading.confidence < 0.3
-        assert "detector" in reading.warning
+    lines = [SENTENCE[5 * i : 5 * i + 30].strip() for i in range(6)]
+    blocks = [
+        ["NO", "PARKING"],
+        ["Gate", "12"],
+        ["DO NOT", "ENTER"],
+        ["Lot", "B4471"],
+        *(lines[:n] for n in (2, 3, 6)),
+    ]
+    pairs = [
+        (" ".join(b), draw("\n".join(b), font=font, margin=8)) for b, font in product(blocks, FONTS)
+    ]
+    assert exact(recognizer, [("Harbour Gate 4 Exit", picture), *pairs]) >= 0.85
 
 
 def test_clear_misspellings_are_read_as_written(recognizer):
@@ -217,3 +226,81 @@ def test_known_words_mend_smudged_ones(recognizer):
             smudged.paste(image.filter(ImageFilter.GaussianBlur(5)).crop(box), box)
             pairs.append((word, photographed(smudged, shift)))
     assert exact(recognizer, pairs) >= exact(Recognizer(spelling=False), pairs) + 0.03
+
+
+def page_errors(page_reader, pairs):
+    """Of (text, image) pairs, the share of characters that is wrong on the worst page."""
+    texts, images = zip(*pairs, strict=True)
+    pages = zip(texts, page_reader.read_many(images), strict=True)
+    return max(Levenshtein.distance(text, page.text) / len(text) for text, page in pages)
+
+
+def two_columns():
+    lines = textwrap.wrap(" ".join([SENTENCE] * 4), 42)[:18]
+    heading = "News from the harbour and the northern towns"
+    texts = [(40 + 480 * (n // 9), 110 + 27 * (n % 9), 19, line) for n, line in enumerate(lines)]
+    text = "\n\n".join([heading, "\n".join(lines[:9]), "\n".join(lines[9:])])
+    return text, page_of((1000, 420), [(120, 30, 30, heading), *texts], "DejaVuSerif")[0]
+
+
+@pytest.mark.parametrize("angle", [0, 90, 180, 270, 3, -8, 93])
+def test_columns_are_read_in_turn_under_their_heading_at_any_angle(page_reader, angle):
+    text, page = two_columns()
+    turned = page.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+    assert page_errors(page_reader, [(text, turned)]) <= 0.01
+    assert page_reader.read(turned).angle == 90 * round(angle / 90)
+
+
+def test_a_tables_rows_stay_together_and_lone_digits_are_found(page_reader):
+    rows = [("Item", "Count", "Price"), ("Green tea", "1", "4.50"), ("Almond cake", "7", "12.25")]
+    rows += [("Lemonade", "3", "-0.75"), ("Walnut bread", "2", "103.00")]
+    texts = [
+        (x, 30 + 34 * n, 18, cell)
+        for n, row in enumerate(rows)
+        for x, cell in zip((30, 300, 480), row, strict=True)
+    ]
+    text = "\n".join(map(" ".join, rows))
+    assert page_errors(page_reader, [(text, page_of((620, 240), texts)[0])]) <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("size", "height", "text"),
+    [
+        ((1920, 1080), 10, "Open the settings of this window"),
+        ((4960, 7016), 90, "Open the settings of this window"),
+        ((1200, 800), 330, "STOP"),
+        ((700, 9000), 14, "Open the settings of this window"),
+        ((230, 40), 14, "Save all changes"),
+    ],
+)
+def test_one_setting_suits_any_size(page_reader, size, height, text):
+    tops = range(size[1] // 5, size[1] - 2 * height, max(3 * height, size[1] // 4))[
+        : 1 + 2 * (height < 99)
+    ] or [8]
+    page, _ = page_of(size, [(size[0] // 8, top, height, text) for top in tops])
+    read = " ".join(page_reader.read(page).text.split())
+    assert Levenshtein.normalized_distance(read, " ".join([text] * len(tops))) <= 0.03
+
+
+def test_slanted_and_curved_lines(page_reader):
+    flat = np.asarray(page_of((700, 400), [(90, 230, 44, "Northern Harbour Ferry")])[0])
+    rows, columns = np.indices(flat.shape[:2], np.float32)
+    arched = cv2.remap(
+        flat,
+        columns,
+        rows + 90 - (columns - 350) ** 2 / 700,
+        cv2.INTER_LINEAR,
+        None,
+        cv2.BORDER_REPLICATE,
+    )
+    slanted = Image.fromarray(flat).rotate(25, Image.Resampling.BICUBIC, fillcolor="white")
+    assert (
+        page_errors(page_reader, [("Northern Harbour Ferry", one) for one in (arched, slanted)])
+        <= 0.05
+    )
+
+
+def test_pictures_without_text_give_none(page_reader):
+    rng, textures = Random(0), Textures(None)
+    clouds = [(128 + 40 * textures.photo(rng, (400, 500))).clip(0, 255) for _ in range(20)]
+    assert share(not page.text for page in page_reader.read_many(clouds)) >= 0.9

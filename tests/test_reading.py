@@ -45,3 +45,14 @@ def test_calibration_recovers_the_true_chances():
     truth = confidences(rows, [-1, 0.3, 0.9, 0.2])
     weights = fit_calibration(rows, generator.random(5000) < truth, [0, 0.6, 0.4, 0])
     assert np.abs(confidences(rows, weights) - truth).mean() < 0.02
+
+
+def test_several_lines_are_one_row_with_all_its_fields():
+    row = read(draw("one line\nand another\nand a third"), "--details", "--top-k", 2)
+    assert row["text"] == row["alternatives"][0]["text"] == "one line and another and a third"
+    assert "".join(one["character"] for one in row["characters"]) == row["text"]
+
+
+def test_under_a_constraint_several_lines_are_not_confident_and_say_why():
+    row = read(draw("one line\nand another\nand a third"), "--allow", "a-z")
+    assert (row["confidence"] < 0.3, "several lines" in row["warning"]) == (True, True)

@@ -11,6 +11,7 @@ from support import ROOT, draw, nrtr, write_crops
 from nrtr_cli import Recognizer
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.learner import Learner
+from nrtr_cli.training.loss import Objective
 from nrtr_cli.training.state import read_run, restore_state, save_state
 
 NUMBERS = [str(number) for number in range(101, 1000, 37)]
@@ -30,7 +31,7 @@ def test_the_model_reads_what_it_learned():
 def test_every_tensor_of_the_run_is_restored():
     state = Path("model.run/state.safetensors")
     run = read_run(state)
-    learner = Learner(Nrtr(run.config), run.recipe, torch.device("cpu"))
+    learner = Learner(Nrtr(run.config), Objective(), run.recipe, torch.device("cpu"))
     restore_state(state, learner.network, learner.optimizers)
     save_state(Path("again"), run, learner.network, learner.optimizers)
     before, after = map(safetensors.torch.load_file, (state, "again"))

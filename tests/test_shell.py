@@ -4,39 +4,23 @@ import csv
 import io
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import torch
 from PIL import Image
-from support import COMMAND, draw, nrtr, nrtr_process
+from support import COMMAND, draw, nrtr, nrtr_process, on_terminal
 
 from nrtr_cli import __version__
 from nrtr_cli.cli.help import EXAMPLES as EXAMPLE_COMMANDS
 from nrtr_cli.runtime.cores import usable_cores
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-
-def on_terminal(*arguments, **environment):
-    master, slave = pty.openpty()
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "160"} | environment
-    process = subprocess.Popen([*COMMAND, *arguments], stdout=slave, stderr=slave, env=environment)
-    os.close(slave)
-    shown = b""
-    with suppress(OSError):
-        while block := os.read(master, 65536):
-            shown += block
-    process.wait()
-    os.close(master)
-    return shown.decode()
 
 
 def test_a_pipe_gets_json_lines_in_input_order():
@@ -74,9 +58,9 @@ def test_help_loads_no_array_library():
 def test_a_terminal_gets_a_table_in_which_text_stays_text():
     name = "[bold]:smile:\x1b[31m.png"
     draw("[red]Sale").save(name)
-    draw("one line\nand another\nand a third").save("page.png")
+    draw("Выход").save("page.png")
     shown = on_terminal("recognize", name, "page.png", NO_COLOR="1")
-    for part in ("Confidence", r"[bold]:smile:\x1b[31m.png", "[red]Sale", "several lines"):
+    for part in ("Confidence", r"[bold]:smile:\x1b[31m.png", "[red]Sale", "outside the"):
         assert part in shown
     assert "\x1b[3" not in shown
 

@@ -215,7 +215,7 @@ def loss_of(frames, label, **kind):
     tokens = [alphabet.token_of.get(character, 0) for character in frames.ljust(4, "-")]
     scores = (20.0 * torch.eye(6)[tokens])[None].log_softmax(-1)
     batch = Batch.of([Example([np.zeros((4, 4), np.uint8)], alphabet.encode(label), **kind)])
-    return Loss(alphabet, 0, 1)(Encoded(torch.zeros(1), scores, None), scores, batch).item()
+    return Loss(alphabet, 0, 1)((Encoded(torch.zeros(1), scores, None), scores), batch).item()
 
 
 def test_loose_labels_do_not_punish_case_or_punctuation():

@@ -14,6 +14,7 @@ from nrtr_cli.cli.evaluate import evaluate
 from nrtr_cli.cli.export import export
 from nrtr_cli.cli.help import Command, Group, examples_of
 from nrtr_cli.cli.process import second_interrupt_kills
+from nrtr_cli.cli.read import read
 from nrtr_cli.cli.recognize import recognize
 from nrtr_cli.cli.synth import synth
 from nrtr_cli.cli.train import train
@@ -37,7 +38,7 @@ def main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Read the text in cropped images of words and lines."""
+    """Read the text in photos, screenshots, scans and PDFs, or in crops of words and lines."""
 
 
 def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
@@ -64,6 +65,7 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {
+    "read": read,
     "recognize": recognize,
     "eval": evaluate,
     "train": train,

@@ -1,26 +1,20 @@
 """`nrtr eval`."""
 
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from nrtr_cli import DEFAULT_MODEL
+from nrtr_cli import DEFAULT_DETECTOR, DEFAULT_MODEL
 from nrtr_cli.cli import options
-from nrtr_cli.cli.download import install_benchmark
 from nrtr_cli.cli.process import tune_process
 from nrtr_cli.errors import UsageError
-from nrtr_cli.evaluation.metrics import Protocol, Scores, score
-from nrtr_cli.formats.terminal import console, progress_bar, table, tell, tell_left_out
-from nrtr_cli.formats.writers import to_json, use_utf8
-
-if TYPE_CHECKING:
-    from nrtr_cli.evaluation.evaluate import Evaluation
-    from nrtr_cli.evaluation.selection import LexiconSource, TestSet
+from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.formats.writers import to_json
 
 _OWN_START = re.compile(
     rb'\{"dataset": .*, "file": .*, "label": .*, "text": '
@@ -36,7 +30,7 @@ def evaluate(
             "-d",
             metavar="NAME|PATH",
             help="iiit5k, svt, ic03, ic13, ic15, svtp, cute80, all, six (all but ic03),"
-            " or labelled crops; may be repeated.",
+            " or labelled crops or pages; may be repeated.",
         ),
     ],
     lexicon: Annotated[
@@ -49,6 +43,10 @@ def evaluate(
         ),
     ] = None,
     model: options.ModelOption = DEFAULT_MODEL,
+    detector: options.DetectorOption = DEFAULT_DETECTOR,
+    pages: Annotated[
+        bool, Option("--pages", help="The images are whole pages, though no row has regions.")
+    ] = False,
     data_dir: options.DataDirOption = None,
     image_root: options.ImageRootOption = None,
     device: options.DeviceOption = options.Device.AUTO,
@@ -57,7 +55,7 @@ def evaluate(
     json: options.JsonOption = False,
     predictions: Annotated[
         Path | None,
-        Option(dir_okay=False, metavar="FILE", help="Write every crop's result as JSON Lines."),
+        Option(dir_okay=False, metavar="FILE", help="Write every image's result as JSON Lines."),
     ] = None,
     report: Annotated[
         Path | None,
@@ -67,56 +65,50 @@ def evaluate(
         bool, Option("--overwrite", help="Let those two replace a file that eval did not write.")
     ] = False,
 ) -> None:
-    """Measure a model on benchmarks or on your own labelled crops."""
+    """Measure a model on benchmarks, or on your own labelled crops or pages."""
     tune_process()
-    from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
-    from nrtr_cli.recognition.recognizer import Recognizer
+    from nrtr_cli.datasets.benchmarks import GROUPS, SUBSETS
+    from nrtr_cli.datasets.pages import holds_pages, open_pages
 
-    chosen = _choose(dataset, lexicon, data_dir, image_root)
-    inputs = [test_set.samples.origin for test_set, _ in chosen] + [Path(lexicon or "")]
-    _check_outputs([output for output in (predictions, report) if output], inputs, overwrite)
-    where = options.reading_device(device)
-    evaluations = []
-    use_utf8()
-    as_json = json or not sys.stdout.isatty()
-    for test_set, source in chosen:
-        evaluation = Evaluation(test_set, protocol or test_set.usual_protocol, lexicon, [])
-        field = source if isinstance(source, str) else None
-        entries = scored_entries(source, evaluation.protocol) if isinstance(source, list) else None
-        recognizer = Recognizer(
-            model,
-            device=where,
-            batch_size=batch_size,
-            fork=True,
-            lexicon=entries,
-            spelling=spelling and not lexicon,
+    outputs, where = [one for one in (predictions, report) if one], options.reading_device(device)
+    of_pages = {
+        pages or (name not in SUBSETS | GROUPS and holds_pages(Path(name))) for name in dataset
+    }
+    evaluations: Sequence[Any]
+    if of_pages == {False}:
+        from nrtr_cli.api.recognizer import Recognizer
+        from nrtr_cli.cli.evaluate_crops import choose_sets, evaluate_crops
+
+        chosen = choose_sets(dataset, lexicon, data_dir, image_root)
+        _check_outputs(
+            outputs, [*(one.samples.origin for one, _ in chosen), Path(lexicon or "")], overwrite
         )
-        tell_left_out(recognizer.entries_outside_alphabet)
-        with progress_bar(test_set.name, len(test_set.samples), shown=True) as advance:
-            for prediction in predict(recognizer, test_set, evaluation.protocol, field):
-                evaluation.predictions.append(prediction)
-                advance()
-        if unreadable := evaluation.unreadable:
-            tell(
-                f"{test_set.name}: {len(unreadable):,} unreadable crops count as wrong,"
-                f" such as {unreadable[0].file}: {unreadable[0].error}"
-                + "; relative paths start at the label file's folder, or at --image-root"
-                * (len(unreadable) == len(test_set.samples))
-            )
-        if as_json:
-            print(to_json(_summary(evaluation, model)), flush=True)
-        evaluations.append(evaluation)
-    if not as_json:
-        _print_table(evaluations)
+        settings: dict[str, Any] = {"device": where, "batch_size": batch_size, "detector": detector}
+        opener = partial(
+            Recognizer, model, fork=True, spelling=spelling and not lexicon, **settings
+        )
+        evaluations = evaluate_crops(chosen, opener, model, protocol, lexicon, json)
+    elif of_pages == {True} and not (lexicon or protocol):
+        from nrtr_cli.api.page_reader import PageReader
+        from nrtr_cli.cli.evaluate_pages import evaluate_pages
+
+        sets = [(name, open_pages(Path(name), image_root)) for name in dataset]
+        _check_outputs(outputs, [samples.origin for _, samples in sets], overwrite)
+        reader = PageReader(model, detector=detector, device=where, spelling=spelling)
+        evaluations = evaluate_pages(sets, reader, model, json)
+    else:
+        raise UsageError("Pages are scored apart from crops, and without --lexicon or --protocol")
     if predictions:
         with predictions.open("w", encoding="utf-8") as file:
             for evaluation in evaluations:
                 for one in evaluation.predictions:
-                    print(to_json({"dataset": evaluation.test_set.name} | asdict(one)), file=file)
+                    print(to_json({"dataset": evaluation.name} | asdict(one)), file=file)
     if report:
+        from nrtr_cli.evaluation.page_report import render_page_report
         from nrtr_cli.evaluation.report import render_report
 
-        report.write_text(render_report(model, evaluations), "utf-8", errors="replace")
+        render: Any = render_page_report if True in of_pages else render_report
+        report.write_text(render(model, evaluations), "utf-8", errors="replace")
     if any(len(one.unreadable) == len(one.predictions) for one in evaluations):
         raise Exit(1)
 
@@ -143,60 +135,3 @@ def _is_own(output: Path) -> bool:
     with output.open("rb") as file:
         start = file.read(4096)
     return not start or bool(_OWN_START.match(start))
-
-
-def _choose(
-    names: Sequence[str], lexicon: str | None, data_dir: Path | None, image_root: Path | None
-) -> "list[tuple[TestSet, LexiconSource | None]]":
-    from nrtr_cli.datasets.benchmarks import SUBSETS, is_present
-    from nrtr_cli.evaluation import selection
-
-    chosen = []
-    for name, in_group in selection.expand_names(names):
-        if name in SUBSETS and not is_present(SUBSETS[name][0], data_dir):
-            install_benchmark(SUBSETS[name][0], data_dir, [])
-        test_set = selection.open_test_set(name, data_dir, image_root)
-        try:
-            chosen.append(
-                (test_set, selection.find_lexicon(test_set, lexicon) if lexicon else None)
-            )
-        except selection.NoSuchLexiconError as error:
-            if not in_group:
-                raise
-            tell(f"{error}, and is left out.")
-    if not chosen:
-        raise UsageError(f"None of these data sets has the lexicon {lexicon!r}")
-    return chosen
-
-
-def _summary(evaluation: "Evaluation", model: str) -> dict[str, Any]:
-    scores = evaluation.scores
-    figures = {k: round(v, 2) for k, v in asdict(scores).items() if k != "interval"}
-    return {
-        "dataset": evaluation.test_set.name,
-        **figures,
-        "interval": [round(end, 2) for end in scores.interval],
-        "unreadable": len(evaluation.unreadable),
-        "protocol": evaluation.protocol,
-        "lexicon": evaluation.lexicon,
-        "model": model,
-    }
-
-
-def _print_table(evaluations: "Sequence[Evaluation]") -> None:
-    def row(name: str, scores: Scores, protocol: Protocol) -> list[str]:
-        rates = scores.character_error_rate, scores.normalized_edit_distance
-        accuracy = f"{scores.accuracy:.1f}%", "{:.1f}-{:.1f}".format(*scores.interval)
-        return [name, f"{scores.count:,}", *accuracy, *(f"{r:.1f}%" for r in rates), protocol]
-
-    rows = [row(one.test_set.name, one.scores, one.protocol) for one in evaluations]
-    protocols = list(dict.fromkeys(one.protocol for one in evaluations))
-    if len(rows) > 1 and len(protocols) == 1:
-        pairs = ((p.label, p.text) for one in evaluations for p in one.predictions)
-        rows.append(row("together", score(pairs, protocols[0]), protocols[0]))
-    headings = "Data set", "Crops", "Accuracy", "95% interval", "CER", "NED", "Protocol"
-    console().print(table(headings, rows, range(1, 6)))
-    for protocol in protocols:
-        tell(f"{protocol}: {protocol.description}")
-    if lexicon := evaluations[0].lexicon:
-        tell(f"lexicon: {lexicon}")

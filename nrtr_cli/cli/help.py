@@ -1,10 +1,15 @@
 """Help as it is written for people."""
 
+import os
+import shlex
 from typing import Any
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
+from nrtr_cli.formats.terminal import printable
+
 EXAMPLES = {
+    "read": ("nrtr read screenshot.png", "nrtr read scan.pdf --pages 1-3,7 --json"),
     "recognize": (
         "nrtr recognize crops/*.png",
         r"nrtr recognize plates/ --pattern '[A-Z]{2}\d{3}' --format csv",
@@ -43,3 +48,15 @@ class Command(TyperCommand):
 class Group(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
         return _without_types(super().get_params(ctx))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (
+            args[0] not in self.commands
+            and (os.path.exists(args[0]) or "." in args[0])
+            and not ctx.resilient_parsing
+        ):
+            name = printable(shlex.quote(args[0]))
+            ctx.fail(
+                f"Name a command: nrtr read {name}, or for one word or line, nrtr recognize {name}"
+            )
+        return super().resolve_command(ctx, args)

@@ -1,4 +1,4 @@
-"""What `recognize` reads: files, folders, standard input, and lists of files or regions."""
+"""What the commands read: files, folders, standard input, and lists of files or regions."""
 
 import io
 import json
@@ -18,7 +18,7 @@ from nrtr_cli.textfiles import decode_blocks
 
 STDIN = "-"
 _BLOCK_BYTES = 1 << 20
-_REGION_FIELDS = ("box", "quad", "page", "allow", "pattern", "lexicon")
+REGION_FIELDS = ("box", "quad", "page", "allow", "pattern", "lexicon")
 
 
 class Item(NamedTuple):
@@ -61,7 +61,7 @@ def _json_item(line: str) -> Item:
         return Item({"file": line}, ImageError("the row is a JSON array; give one object a line"))
     if not isinstance(path := fields.get("file"), str):
         return Item({"file": None} | fields, ImageError('the row has no "file"'))
-    return Item(fields, Region(path, *map(fields.get, _REGION_FIELDS)))
+    return Item(fields, Region(path, *map(fields.get, REGION_FIELDS)))
 
 
 def _listed(entries: Iterable[str]) -> Iterator[Item]:
@@ -101,3 +101,8 @@ def from_list(name: str, separator: str) -> Iterator[Iterator[Item]]:
         return _blocks(open(name, "rb"), name, separator)
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from error
+
+
+def blocks(paths: Sequence[str], list_name: str | None, null: bool) -> Iterator[Iterator[Item]]:
+    listed = () if list_name is None else from_list(list_name, "\0" if null else "\n")
+    return chain([from_paths(paths)], listed)

@@ -24,6 +24,10 @@ ModelOption = Annotated[
         help="A registered name, a model folder, or OWNER/REPO on the Hub.",
     ),
 ]
+DetectorOption = Annotated[
+    str, Option(metavar="MODEL", help="The model that finds the text, named as for --model.")
+]
+NullOption = Annotated[bool, Option("--null", "-0", help="The list is separated by NUL.")]
 DeviceOption = Annotated[Device, Option(metavar="auto|cpu|cuda", help="auto reads on the CPU.")]
 BatchSizeOption = Annotated[
     int | None,
@@ -53,6 +57,13 @@ WordsOption = Annotated[
 BackgroundsOption = Annotated[
     Path | None, Option(metavar="FOLDER", help="A folder of photos without text.")
 ]
+
+
+def check_inputs(paths: list[str] | None, files_from: str | None) -> None:
+    if not paths and files_from is None:
+        raise UsageError("Name files or folders to read, or give --files-from")
+    if [*(paths or []), files_from].count("-") > 1:
+        raise UsageError("Standard input can be named only once")
 
 
 def reading_device(device: Device) -> str:

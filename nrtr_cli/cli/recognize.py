@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain, tee
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,8 +16,8 @@ from nrtr_cli.formats.terminal import progress_bar, tell_left_out
 from nrtr_cli.formats.writers import Format, Row, open_writer
 
 if TYPE_CHECKING:
+    from nrtr_cli.api.recognizer import Recognizer
     from nrtr_cli.cli.inputs import Item
-    from nrtr_cli.recognition.recognizer import Recognizer
 
 _LONG_JOB = 500
 _OUTPUT, _LIMITS = "Output", "Permitted text"
@@ -32,7 +32,7 @@ def recognize(
         str | None,
         Option(metavar="FILE|-", help="A list of paths, or of JSON rows with a box or a quad."),
     ] = None,
-    null: Annotated[bool, Option("--null", "-0", help="The list is separated by NUL.")] = False,
+    null: options.NullOption = False,
     model: options.ModelOption = DEFAULT_MODEL,
     device: options.DeviceOption = options.Device.AUTO,
     batch_size: options.BatchSizeOption = None,
@@ -99,15 +99,12 @@ def recognize(
     ] = None,
 ) -> None:
     """Read the text in crops of one word or line."""
-    if not paths and files_from is None:
-        raise UsageError("Name images or folders to read, or give --files-from")
-    if [*(paths or []), files_from].count("-") > 1:
-        raise UsageError("Standard input can be named only once")
+    options.check_inputs(paths, files_from)
     if json and output_format not in (None, Format.JSONL):
         raise UsageError("Give --json or --format, not both")
     tune_process()
+    from nrtr_cli.api.recognizer import Recognizer
     from nrtr_cli.cli import inputs
-    from nrtr_cli.recognition.recognizer import Recognizer
 
     recognizer = Recognizer(
         model,
@@ -123,13 +120,13 @@ def recognize(
         details=details,
     )
     tell_left_out(recognizer.entries_outside_alphabet)
-    listed = () if files_from is None else inputs.from_list(files_from, "\0" if null else "\n")
+    blocks = inputs.blocks(paths or [], files_from, null)
     usual = Format.TABLE if sys.stdout.isatty() and not json else Format.JSONL
     writer, failed = open_writer(output_format or usual), False
     total = inputs.count_paths(paths or []) if sys.stderr.isatty() and files_from is None else None
     is_long = files_from not in (None, inputs.STDIN) or (total or 0) >= _LONG_JOB
     with progress_bar("Reading", total, is_long) as advance:
-        for block in chain([inputs.from_paths(paths or [])], listed):
+        for block in blocks:
             for row in _rows(recognizer, block, min_confidence):
                 failed |= "error" in row
                 writer.write(row)
@@ -153,7 +150,7 @@ def _rows(
         if isinstance(image, ImageError):
             yield row_of(fields, image, min_confidence)
             continue
-        for result, page, ends_region in outcomes:
+        for result, page, ends_region, _ in outcomes:
             yield row_of(fields | {"page": page} if page else fields, result, min_confidence)
             if ends_region:
                 break

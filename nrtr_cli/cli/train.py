@@ -22,7 +22,8 @@ def train(
     preset: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="Start from random weights: small, tiny, paper-base or paper-big."
+            metavar="NAME",
+            help="Start from random weights: small, tiny, paper-base, paper-big or detector.",
         ),
     ] = None,
     start_from: Annotated[

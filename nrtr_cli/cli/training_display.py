@@ -13,9 +13,9 @@ from rich.progress_bar import ProgressBar
 
 from nrtr_cli.formats.terminal import console, printable, table, tell
 from nrtr_cli.formats.writers import to_json, use_utf8
+from nrtr_cli.training.data import RENDERED
 from nrtr_cli.training.loop import Status
 from nrtr_cli.training.session import Result
-from nrtr_cli.training.validation import RENDERED
 
 _SECONDS_PER_LINE = 30
 
@@ -76,7 +76,9 @@ def print_result(result: Result, out: Path) -> None:
             [name, f"{after.count:,}", *(f"{s[name].accuracy:.1f}%" for s in stages.values())]
             for name, after in outcome.after.items()
         ]
-        console().print(table(["Word accuracy", "Crops", *stages], rows, range(1, 4)))
+        console().print(
+            table([result.course.measure_name, result.course.unit, *stages], rows, range(1, 4))
+        )
     else:
         summary = {"model": str(out), "steps": progress.step, "crops": progress.crops}
         print(to_json(summary | asdict(outcome) | {"skipped": causes}))

@@ -65,6 +65,13 @@ def align(log_probabilities: Floats, text: Tokens) -> Integers:
     count = len(log_probabilities)
     if not text or 2 * len(text) > count + 1 + np.count_nonzero(np.diff(text)):
         return ((np.arange(len(text)) + 0.5) * count / max(1, len(text))).astype(int)
+    classes = log_probabilities.argmax(1)
+    starts = np.flatnonzero(np.diff(classes, prepend=END))
+    if tuple(filter(None, classes[starts].tolist())) == text:
+        # The likeliest path of all spells it.
+        runs = np.searchsorted(starts, np.arange(count), "right")
+        strongest = np.lexsort((-log_probabilities.max(1), runs))[starts]
+        return np.asarray(strongest[classes[starts] != END])
     all_states, all_skips = _states([text])
     states, may_skip = all_states[:, 0], all_skips[:, 0]
     emissions, skip_cost = log_probabilities[:, states], np.where(may_skip, 0, -np.inf)

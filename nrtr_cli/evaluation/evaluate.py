@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from nrtr_cli.api.recognizer import Recognizer
 from nrtr_cli.errors import ImageError
 from nrtr_cli.evaluation.metrics import Protocol, Scores, score
 from nrtr_cli.evaluation.selection import TestSet
 from nrtr_cli.images.regions import Region
-from nrtr_cli.recognition.recognizer import Recognizer
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,10 @@ class Evaluation:
     protocol: Protocol
     lexicon: str | None
     predictions: list[Prediction]
+
+    @property
+    def name(self) -> str:
+        return self.test_set.name
 
     @property
     def scores(self) -> Scores:

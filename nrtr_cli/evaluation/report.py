@@ -94,9 +94,12 @@ def _section(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def render_report(model: str, evaluations: Sequence[Evaluation]) -> str:
+def render(template: str, model: str, sections: list[dict[str, Any]]) -> str:
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
-    sections = list(map(_section, evaluations))
-    return templates.get_template("report.html").render(model=model, sections=sections)
+    return templates.get_template(template).render(model=model, sections=sections)
+
+
+def render_report(model: str, evaluations: Sequence[Evaluation]) -> str:
+    return render("report.html", model, list(map(_section, evaluations)))

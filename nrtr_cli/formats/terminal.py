@@ -48,10 +48,10 @@ def table(
 
 
 @contextmanager
-def progress_bar(title: str, total: int | None, shown: bool) -> Iterator[Callable[[], None]]:
-    """Yields the function that counts one item."""
+def progress_bar(title: str, total: int | None, shown: bool) -> Iterator[Callable[..., None]]:
+    """Yields the function that counts one item, and that adds `more` to the total."""
     if not shown or not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda more=0: None
         return
     from rich import progress
 
@@ -66,4 +66,10 @@ def progress_bar(title: str, total: int | None, shown: bool) -> Iterator[Callabl
         *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task(printable(title), total=total)
-        yield lambda: bar.advance(task)
+
+        def advance(more: int = 0) -> None:
+            nonlocal total
+            total = total and total + more
+            bar.update(task, advance=1, total=total)
+
+        yield advance

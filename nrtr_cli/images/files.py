@@ -96,7 +96,7 @@ class _File:
     """Stays open from page to page, since a GIF's frame is drawn over all before it."""
 
     def __init__(self, source: str | os.PathLike[str] | bytes) -> None:
-        self._stream, self._spent = _open_stream(source), False
+        (self._stream, self.piped), self._spent = _open_stream(source), False
         self._image: ImageFile.ImageFile | None
         try:
             self._image = kinds.open_image(self._stream)
@@ -150,19 +150,22 @@ class _File:
         return _pixels_of(image), scale
 
 
-def _open_stream(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
+def _open_stream(source: str | os.PathLike[str] | bytes) -> tuple[IO[bytes], bytes | None]:
+    """Also the content of a pipe, which cannot be read again."""
+    piped = None
     # Reading it whole serves pipes too, and is faster than many small reads.
     if not isinstance(source, bytes):
         with open(source, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             if status.st_size > _READ_WHOLE_BYTES:
-                return open(source, "rb")
+                return open(source, "rb"), None
             if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode):
                 raise ImageError("a device, not an image file")
             source = file.readall()
+            piped = None if stat.S_ISREG(status.st_mode) else source
     if not source:
         raise ImageError("the file is empty")
-    return io.BytesIO(source)
+    return io.BytesIO(source), piped
 
 
 def frame_index(image: Image.Image, page: int | None) -> int:
@@ -192,9 +195,12 @@ class Picture:
 
     def __init__(self, source: ImageSource) -> None:
         self._source: _File | Image.Image | np.ndarray[Any, Any]
+        # What gives the same picture again.
+        self.source = source
         if isinstance(source, str | os.PathLike | bytes):
             with _named_causes():
                 self._source = _File(source)
+            self.source = self._source.piped or source
         elif isinstance(source, Image.Image | np.ndarray):
             self._source = source
         else:
@@ -225,6 +231,13 @@ class Picture:
             )
         check_size(source.shape[1], source.shape[0] if source.size else 0)
         return to_eight_bits(source), 1.0
+
+
+def require_several(images: object) -> None:
+    """One image can be iterated over too, as characters, bytes or rows of pixels."""
+    shape: tuple[int, ...] = images.shape if isinstance(images, np.ndarray) else ()
+    if isinstance(images, str | bytes) or len(shape) == 2 or (len(shape) == 3 and shape[-1] <= 4):
+        raise TypeError("read_many takes several images; for one, call read")
 
 
 def load_image(source: ImageSource) -> Pixels:

@@ -71,5 +71,6 @@ def is_picture_or_document(path: str) -> bool:
 def why_unreadable(stream: IO[bytes], name: str) -> str:
     suffixes = _suffix_by_content(stream), os.path.splitext(name)[1].lower()
     if kind := next(filter(None, map(_NAMES.get, suffixes)), None):
-        return f"{kind} files are not read; convert it to PNG or JPEG"
+        advice = "use `nrtr read`" if kind == "PDF" else "convert it to PNG or JPEG"
+        return f"{kind} files are not read here; {advice}"
     return "not a PNG, JPEG or other known image, or its header is damaged"

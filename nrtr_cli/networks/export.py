@@ -12,11 +12,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from nrtr_cli.arrays import Integers, Levels
+from nrtr_cli.arrays import Integers, Levels, Pixels
+from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.packing import with_packed_input
 from nrtr_cli.networks.quantization import quantize
-from nrtr_cli.store.folder import DECODER_FILE, ENCODER_FILE
+from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE
 
 
 class _Encoder(nn.Module):
@@ -95,3 +96,14 @@ def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], fol
         feeds = [{"memory": m, "tokens": t} for m, (_, t) in zip(memories, batches, strict=True)]
         quantizing.result()
         quantize(decoder, feeds, folder / DECODER_FILE)
+
+
+def export_detector(network: Detector, batches: Sequence[Pixels], folder: Path) -> None:
+    """Writes the int8 graph; `batches` of tiles set the activations' ranges."""
+    with _quietly():
+        pixels = torch.zeros(2, 96, 128, 3, dtype=torch.uint8)
+        sides: Any = {
+            side: 32 * torch.export.Dim(name, min=1) for side, name in ((1, "rows"), (2, "columns"))
+        }
+        graph = _trace(network, {"pixels": pixels}, [{0: "batch"} | sides], ["maps"])
+        quantize(graph, [{"pixels": batch} for batch in batches], folder / DETECTOR_FILE, sums=True)

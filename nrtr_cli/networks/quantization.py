@@ -18,13 +18,16 @@ class _Feeds(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def quantize(graph: onnx.ModelProto, feeds: Sequence[Feed], path: Path) -> None:
+def quantize(
+    graph: onnx.ModelProto, feeds: Sequence[Feed], path: Path, *, sums: bool = False
+) -> None:
+    """With `sums`, those of feature maps are in int8 too."""
     weights = {tensor.name for tensor in graph.graph.initializer}
     # Attention multiplies two activations; those products stay in float.
     nodes = [
         node.name
         for node in graph.graph.node
-        if node.op_type in ("Conv", "Relu")
+        if node.op_type in ("Conv", "Relu", *["Add", "Resize"] * sums)
         or (node.op_type == "MatMul" and node.input[1] in weights)
     ]
     quantization.quantize_static(

@@ -2,20 +2,23 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError
+from torch import nn
 
 from nrtr_cli.alphabet import Alphabet, plain_form
-from nrtr_cli.config import ModelConfig
+from nrtr_cli.config import DetectorConfig, ModelConfig
 from nrtr_cli.errors import UsageError
+from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Nrtr
-from nrtr_cli.store.folder import CONFIG_FILE, WEIGHTS_FILE, read_config
+from nrtr_cli.store.folder import CONFIG_FILE, DETECTOR, RECOGNIZER, WEIGHTS_FILE, Kind, read_config
 
 _TWIN_HANDICAP = 3.0
 
 
-def save_weights(network: Nrtr, folder: Path) -> None:
+def save_weights(network: nn.Module, folder: Path) -> None:
     tensors = {
         name: (value.half() if value.is_floating_point() else value).contiguous()
         for name, value in network.state_dict().items()
@@ -23,13 +26,27 @@ def save_weights(network: Nrtr, folder: Path) -> None:
     (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(tensors))
 
 
-def load_network(folder: Path) -> Nrtr:
-    network = Nrtr(read_config(folder, (CONFIG_FILE, WEIGHTS_FILE)))
+def build_network(config: ModelConfig | DetectorConfig) -> Nrtr | Detector:
+    return Nrtr(config) if isinstance(config, ModelConfig) else Detector(config)
+
+
+def _load(folder: Path, kind: Kind) -> Any:
+    network = build_network(read_config(folder, kind, (CONFIG_FILE, WEIGHTS_FILE)))
     try:
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, RuntimeError) as error:
         raise UsageError(f"Cannot load {folder / WEIGHTS_FILE}: {error}") from error
     return network.eval()
+
+
+def load_network(folder: Path) -> Nrtr:
+    network: Nrtr = _load(folder, RECOGNIZER)
+    return network
+
+
+def load_detector(folder: Path) -> Detector:
+    network: Detector = _load(folder, DETECTOR)
+    return network
 
 
 def grown(network: Nrtr, config: ModelConfig) -> Nrtr:

@@ -30,7 +30,7 @@ from nrtr_cli.recognition.margins import Crop, trim
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import is_better_turned, turns_to_try
-from nrtr_cli.recognition.warnings import WHOLE_PICTURE, warning_for
+from nrtr_cli.recognition.warnings import WHOLE_PICTURE, may_hold_more, warning_for
 from nrtr_cli.runtime.engine import Engine
 from nrtr_cli.store.words import read_word_list
 
@@ -51,12 +51,15 @@ class Job(NamedTuple):
     limits: Limits | None = None
     page: int | None = None  # set where the region named none and the file has several
     ends_region: bool = True
+    origin: Region | None = None
 
 
 class Outcome(NamedTuple):
     result: Reading | ImageError
     page: int | None
     ends_region: bool
+    # Where to load the crop again, if it may hold more than one line.
+    second_look: Region | None = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def load_jobs(regions: Iterable[Region], *, every_page: bool) -> Iterator[Job]:
                 continue
             for page in range(1, count + 1) if count > 1 else [None]:
                 crop = _crop(picture, region, page or region.page)
-                yield Job(crop, limits, page, (page or 1) == count)
+                origin = Region(picture.source, region.box, region.quad, page or region.page)
+                yield Job(crop, limits, page, (page or 1) == count, origin)
 
 
 def _crop(picture: Picture, region: Region, page: int | None) -> Crop | ImageError:
@@ -129,9 +133,14 @@ class Pipeline:
         loaded = [(crop.grey, limits) for crop, limits, *_ in group if isinstance(crop, Crop)]
         spelled = [(limits or self.options.limits).permit_spelling for _, limits in loaded]
         readings = iter(self.read_freely([grey for grey, _ in loaded], spelled))
-        for crop, limits, page, ends_region in group:
-            result = self._answer(crop, next(readings), limits) if isinstance(crop, Crop) else crop
-            yield Outcome(result, page, ends_region)
+        for crop, limits, page, ends_region, origin in group:
+            if not isinstance(crop, Crop):
+                yield Outcome(crop, page, ends_region)
+                continue
+            free = next(readings)
+            is_free = (limits or self.options.limits) == Limits()
+            again = origin if is_free and may_hold_more(crop, free) else None
+            yield Outcome(self._answer(crop, free, limits), page, ends_region, again)
 
     # 2. Turn: read each crop upright, and again in the turns that it calls for.
 

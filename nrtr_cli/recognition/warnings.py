@@ -5,19 +5,30 @@ from nrtr_cli.config import Orientation
 from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import Crop
 
-SEVERAL_LINES = "several lines of text; crop one line at a time with a text detector"
-WHOLE_PICTURE = "no single line of text; for a whole photo or page, run a text detector first"
+SEVERAL_LINES = "several lines of text; use `nrtr read`, or crop one line at a time"
+WHOLE_PICTURE = "no single line of text; for a whole photo or page, use `nrtr read`"
 OUTSIDE_ALPHABET = "characters outside the model's alphabet, such as those of another script"
 # An image this large on its short side, with no clear reading, is taken for a whole picture.
 _PICTURE_SIDE = 200
+_SUSPECTED = 0.02
+
+
+def _is_whole_picture(crop: Crop, free: FreeReading) -> bool:
+    left, top, right, bottom = crop.box
+    unread = not free.text or (free.confidence < 0.3 and UNKNOWN not in free.text)
+    return (
+        unread and min(right - left, bottom - top) >= _PICTURE_SIDE and bool(crop.grey.std() > 10)
+    )
+
+
+def may_hold_more(crop: Crop, free: FreeReading) -> bool:
+    return free.chance_of(Orientation.SEVERAL_LINES) > _SUSPECTED or _is_whole_picture(crop, free)
 
 
 def warning_for(crop: Crop, free: FreeReading, confidence: float, text: str) -> str | None:
     if free.chance_of(Orientation.SEVERAL_LINES) > 0.5:
         return SEVERAL_LINES
-    left, top, right, bottom = crop.box
-    unread = not free.text or (free.confidence < 0.3 and UNKNOWN not in free.text)
-    if unread and min(right - left, bottom - top) >= _PICTURE_SIDE and crop.grey.std() > 10:
+    if _is_whole_picture(crop, free):
         return WHOLE_PICTURE
     if UNKNOWN in text or (UNKNOWN in free.text and confidence < 0.5):
         return OUTSIDE_ALPHABET

@@ -1,15 +1,16 @@
 """The int8 graphs as an engine."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from nrtr_cli.arrays import Floats, Integers, Levels
+from nrtr_cli.arrays import Floats, Integers, Levels, Pixels
 from nrtr_cli.errors import UsageError
 from nrtr_cli.runtime.engine import Encoding
-from nrtr_cli.store.folder import DECODER_FILE, ENCODER_FILE
+from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE
 
 # So few that the feature maps stay in the core's cache.
 _COLUMNS_PER_CALL = 4000
@@ -51,3 +52,8 @@ class OnnxEngine:
     def decode(self, memory: Floats, tokens: Integers) -> Floats:
         scores: Floats = self._decoder.run(None, {"memory": memory, "tokens": tokens})[0]
         return scores
+
+
+def open_onnx_detector(folder: Path) -> Callable[[Pixels], Levels]:
+    session = _session(folder / DETECTOR_FILE)
+    return lambda pixels: session.run(None, {"pixels": pixels})[0]

@@ -1,14 +1,16 @@
 """The torch module as an engine, and the choice of device and precision."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from nrtr_cli.arrays import Floats, Integers, Levels
+from nrtr_cli.arrays import Floats, Integers, Levels, Pixels
 from nrtr_cli.errors import UsageError
+from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Nrtr
-from nrtr_cli.networks.weights import load_network
+from nrtr_cli.networks.weights import load_detector, load_network
 from nrtr_cli.runtime.engine import Encoding
 
 
@@ -52,3 +54,19 @@ class TorchEngine:
 def open_cuda_engine(folder: Path) -> TorchEngine:
     device = torch_device("cuda")
     return TorchEngine(load_network(folder).to(device), torch.float16)
+
+
+def torch_detector(network: Detector, precision: torch.dtype | None) -> Callable[[Pixels], Levels]:
+    device = next(network.parameters()).device
+
+    def run(pixels: Pixels) -> Levels:
+        with torch.inference_mode(), torch.autocast(device.type, precision, precision is not None):
+            maps: Tensor = network(torch.tensor(pixels, device=device))
+        return maps.cpu().numpy()
+
+    return run
+
+
+def open_cuda_detector(folder: Path) -> Callable[[Pixels], Levels]:
+    device = torch_device("cuda")
+    return torch_detector(load_detector(folder).to(device), torch.float16)

@@ -69,4 +69,4 @@ def photograph(
 
 def compress(pixels: Pixels, quality: int) -> Pixels:
     encoded = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED))

@@ -97,7 +97,7 @@ def _scanned(rng: Random, textures: Textures, ink: Levels, cap_height: float) ->
     ink = cv2.warpAffine(ink, tilt, (columns, rows))
     ink = cv2.GaussianBlur(ink, (0, 0), cap_height * rng.uniform(0.015, 0.04))
     grain = textures.blotches(rng, ink.shape, rows // 2, columns // 2) * rng.uniform(0, 0.1)
-    ink = ink / max(0.1, float(ink.max())) + grain
+    ink = cv2.scaleAdd(ink, 1 / max(0.1, float(ink.max())), grain)
     # A fax has half as many rows as columns.
     across = min(1.0, rng.uniform(13, 30) / cap_height)
     down = max(9 / cap_height, across / 2) if rng.random() < 0.25 else across

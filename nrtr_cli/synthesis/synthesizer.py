@@ -28,6 +28,7 @@ from nrtr_cli.synthesis import (
     typesetting,
 )
 from nrtr_cli.synthesis.fonts import CAP_HEIGHT, Font, FontSet
+from nrtr_cli.synthesis.pages import PageSynthesizer
 from nrtr_cli.synthesis.text import Medium, TextSource
 from nrtr_cli.synthesis.textures import Textures
 from nrtr_cli.synthesis.typesetting import Setting
@@ -83,6 +84,7 @@ class Synthesizer:
         self._print_fonts = FontSet(materials.print_fonts) if materials.print_fonts else self._fonts
         self.textures = Textures(materials.backgrounds)
         self._text = TextSource(alphabet, materials.words, materials.text)
+        self.pages = PageSynthesizer(self._fonts, self._print_fonts, self._text, self.textures)
         self._kinds: dict[str, Callable[[Random], Drawing | None]] = {
             "scene": self._scene,
             "receipt": self._receipt,
@@ -118,15 +120,26 @@ class Synthesizer:
         return Drawing(camera.photograph(rng, self.textures, exposed, 20, 0.15), "")
 
     def draw_paragraph(self, rng: Random) -> Pixels:
-        write = partial(
-            self._text.line if rng.random() < 0.6 else self._text.item, rng, Medium.RECEIPT
-        )
-        text, font = _first(lambda: self._choose(rng, self._fonts, write, _for_print(rng, 0.35)))
-        spacing, leading = typesetting.print_spacing(rng, font), rng.uniform(1.35, 2.2) * CAP_HEIGHT
-        placed = []
-        for row in range(rng.choice((2, 2, 2, 3, 3, 4, 5, 7, 10, 16))):
-            line = typesetting.place(rng, font, text, spacing)
-            placed += typesetting.shifted(line, 0, round(row * leading))
+        """Lines of print, or the few words of a sign, each of its own length and size."""
+        is_sign = rng.random() < 0.55
+        source = self._text.item if is_sign else self._text.line
+        write = partial(source, rng, rng.choice(list(Medium)))
+        wished = _for_signs(rng) if is_sign else _for_print(rng, 0.35)
+        text, font = _first(lambda: self._choose(rng, self._fonts, write, wished))
+        spacing, leading = typesetting.print_spacing(rng, font), rng.uniform(0.25, 1.1) * CAP_HEIGHT
+        placed, centred, baseline = [], rng.choice((0, 0.5)), 0.0
+        for _ in range(
+            rng.choice((2, 2, 2, 2, 3) if is_sign else (2, 2, 2, 3, 3, 4, 5, 7, 10, 16))
+        ):
+            size = rng.uniform(0.55, 1) if is_sign and rng.random() < 0.3 else 1
+            text = text[: rng.randint(2, 4)] if is_sign and rng.random() < 0.25 else text
+            line = typesetting.scaled(
+                typesetting.place(rng, font, text, replace(spacing, tab=0)), size
+            )
+            baseline += size * CAP_HEIGHT + leading
+            placed += typesetting.shifted(
+                line, -round(centred * typesetting.bounds(line)[2]), round(baseline)
+            )
             other = write()
             text = other if font.draws(other) else text
         setting = typesetting.compose(placed)

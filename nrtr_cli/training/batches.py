@@ -59,6 +59,10 @@ class Batch(NamedTuple):
     lines: Labels
     window_counts: tuple[int, ...]
 
+    @property
+    def size(self) -> int:
+        return len(self.crops.tokens) + len(self.lines.tokens)
+
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
         crops = [example for example in examples if len(example.windows) == 1]

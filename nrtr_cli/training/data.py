@@ -1,5 +1,6 @@
 """Opens a recipe's labelled data and holds some of it out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,11 @@ from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.training.recipe import LabelledData, Recipe, ValidationData
-from nrtr_cli.training.validation import RENDERED
 
+# The name of the synthetic validation set.
+RENDERED = "rendered"
+# Why each sample could not be used, by its name.
+Skipped = dict[str, str]
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 1000
 MOST_VALIDATED = 5000
@@ -35,10 +39,6 @@ class Data:
         return {character for source in self.sources for character in source.samples.characters}
 
 
-def _open(settings: LabelledData | ValidationData) -> Dataset:
-    return open_dataset(Path(settings.path), Path(r) if (r := settings.image_root) else None)
-
-
 def _split(samples: Dataset, count: int) -> tuple[Dataset, Dataset]:
     order = np.random.default_rng(0).permutation(len(samples))
     return samples.subset(order[:count]), samples.subset(order[count:])
@@ -57,7 +57,14 @@ def _held_and_rest(samples: Dataset, earlier: list[str] | None) -> tuple[Dataset
     return held, rest
 
 
-def open_data(recipe: Recipe, held_names: dict[str, list[str]] | None = None) -> Data:
+def open_data(
+    recipe: Recipe,
+    held_names: dict[str, list[str]] | None = None,
+    opener: Callable[[Path, Path | None], Dataset] = open_dataset,
+) -> Data:
+    def opened(settings: LabelledData | ValidationData) -> Dataset:
+        return opener(Path(settings.path), Path(r) if (r := settings.image_root) else None)
+
     data = Data([], [], dict(held_names or {}))
 
     def hold_out(name: str, protocol: Protocol, samples: Dataset) -> None:
@@ -67,10 +74,10 @@ def open_data(recipe: Recipe, held_names: dict[str, list[str]] | None = None) ->
         )
 
     for given in recipe.validation:
-        samples, _ = _split(_open(given), MOST_VALIDATED)
+        samples, _ = _split(opened(given), MOST_VALIDATED)
         hold_out(Path(given.path).name, given.protocol, samples)
     for settings in recipe.data:
-        samples = _open(settings)
+        samples = opened(settings)
         if not recipe.validation:
             held, samples = _held_and_rest(samples, data.held_names.get(settings.path))
             data.held_names.setdefault(settings.path, [sample.name for sample in held])

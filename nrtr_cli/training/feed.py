@@ -17,13 +17,11 @@ from nrtr_cli.recognition.preprocessing import fit
 from nrtr_cli.synthesis.synthesizer import Synthesizer
 from nrtr_cli.training.augmentation import augment
 from nrtr_cli.training.batches import Batch, Example
-from nrtr_cli.training.data import Source
+from nrtr_cli.training.data import Skipped, Source
 from nrtr_cli.training.recipe import Recipe
 from nrtr_cli.training.sieve import Sieve
 
-# Why each sample could not be used, by its name.
-Skipped = dict[str, str]
-_LAYOUT_WEIGHTS = (0.966, 0.004, 0.02, 0.004, 0.006)
+_LAYOUT_WEIGHTS = (0.957, 0.004, 0.02, 0.004, 0.015)
 _MOST_CHARACTERS_PER_HEIGHT = 8
 # Stacked letters are met turned by 270 degrees from the way in which they are read.
 _STACKED_LAYOUT_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)

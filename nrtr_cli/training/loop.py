@@ -4,27 +4,25 @@ import json
 import math
 import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import torch
 
 from nrtr_cli.errors import NrtrError
-from nrtr_cli.evaluation.metrics import Scores
-from nrtr_cli.recognition.pipeline import Options, Pipeline
-from nrtr_cli.runtime.torch_engine import TorchEngine
-from nrtr_cli.training.batches import Batch
-from nrtr_cli.training.feed import Skipped
+from nrtr_cli.training.course import Course, Scoreboard
+from nrtr_cli.training.data import Skipped
 from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.optimizers import learning_rate
 from nrtr_cli.training.processes import Process
 from nrtr_cli.training.state import STATE_FILE, Run, save_state
-from nrtr_cli.training.validation import ValidationSet
 
 METRICS_FILE = "metrics.jsonl"
+_RECORDED = ("accuracy", "character_error_rate")
 _STEPS_PER_RECORD = 20
 _SETTLED_SHARE, _SETTLED_STEP = 0.9, 300
 
@@ -34,7 +32,7 @@ class Status:
     run: Run
     loss: float = 0.0
     rate: float = 0.0
-    validation: dict[str, Scores] = field(default_factory=dict)
+    validation: Scoreboard = field(default_factory=dict)
 
 
 @contextmanager
@@ -55,11 +53,11 @@ class Loop:
     run: Run
     learner: Learner
     process: Process
-    validation: Sequence[ValidationSet]
+    course: Course
     folder: Path
     report: Callable[[Status], None]
 
-    def finish(self, batches: Iterator[tuple[Batch, Skipped]]) -> bool:
+    def finish(self, batches: Iterator[tuple[Any, Skipped]]) -> bool:
         """Trains to the end, or returns False if interrupted. Either way the state is saved."""
         recipe, progress, status = self.run.recipe, self.run.progress, Status(self.run)
         with _deferred_interrupts() as interrupted:
@@ -71,9 +69,7 @@ class Loop:
                 settled = self.run.share_done > _SETTLED_SHARE and progress.step > _SETTLED_STEP
                 losses.append(self.learner.step(batch, status.rate, settled=settled))
                 progress.step += 1
-                progress.crops += (
-                    len(batch.crops.tokens) + len(batch.lines.tokens)
-                ) * self.process.count
+                progress.crops += batch.size * self.process.count
                 progress.skipped |= skipped
                 progress.seconds, stopping = self.process.largest(
                     time.monotonic() - started, interrupted.is_set()
@@ -104,15 +100,10 @@ class Loop:
     def _validate(self, status: Status) -> None:
         if not self.process.leads:
             return
-        engine = TorchEngine(self.learner.network.eval(), self.learner.autocast)
-        pipeline = Pipeline(engine, self.run.config, Options(batch_size=64))
-        for crops in self.validation:
-            scores = status.validation[crops.name] = crops.measure(pipeline)
-            self._record(
-                validation=crops.name,
-                accuracy=scores.accuracy,
-                character_error_rate=scores.character_error_rate,
-            )
+        status.validation = self.course.measure(self.learner.network.eval(), self.learner.autocast)
+        for name, scores in status.validation.items():
+            rates = {key: value for key, value in vars(scores).items() if key in _RECORDED}
+            self._record(validation=name, **rates)
 
     def _record(self, **figures: float | str) -> None:
         if self.process.leads:

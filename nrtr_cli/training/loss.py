@@ -1,5 +1,7 @@
 """The training objective. Nothing in it waits for the device."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -22,7 +24,14 @@ def send(array: Integers | Levels, device: torch.device) -> Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-class Loss(nn.Module):
+class Objective(nn.Module):
+    """Called with the network's outputs and the batch, it gives the loss."""
+
+    def inputs(self, batch: Any, device: torch.device) -> tuple[Tensor, ...]:
+        raise NotImplementedError
+
+
+class Loss(Objective):
     """Cross-entropy of the decoder, CTC of the encoder and cross-entropy of the layout head.
 
     A long line is read by the CTC head alone, so it teaches only that.
@@ -89,7 +98,12 @@ class Loss(nn.Module):
         likelihood = self._forgiving(decoded, labels).gather(2, self._targets(labels)[..., None])
         return -(torch.lerp(likelihood[..., 0], decoded.mean(2), self._smoothing) * counted).sum()
 
-    def forward(self, encoded: Encoded, decoded: Tensor, batch: Batch) -> Tensor:
+    def inputs(self, batch: Batch, device: torch.device) -> tuple[Tensor, ...]:
+        pixels, (means, deviations) = send(batch.pixels, device), send(batch.moments, device)
+        return (pixels - means) / deviations, send(batch.crops.tokens, device)
+
+    def forward(self, outputs: tuple[Encoded, Tensor], batch: Batch) -> Tensor:
+        encoded, decoded = outputs
         labels, whole = batch.crops, len(batch.crops.tokens)
         # Turned text and paragraphs teach only the layout head.
         upright = batch.layouts[:whole] == Orientation.UPRIGHT

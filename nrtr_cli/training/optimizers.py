@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.training.recipe import Recipe
 
 _MOMENTUM = 0.95
@@ -89,7 +88,7 @@ def _by_shape(parameters: list[Tensor]) -> list[list[Tensor]]:
 
 
 def make_optimizers(
-    network: Nrtr, recipe: Recipe, precision: torch.dtype, new_classes: bool
+    network: torch.nn.Module, recipe: Recipe, precision: torch.dtype, new_classes: bool
 ) -> list[torch.optim.Optimizer]:
     """A group with a `pace` learns at that multiple of the schedule's rate."""
     if recipe.optimizer == "adam":
@@ -100,7 +99,7 @@ def make_optimizers(
     for name, parameter in network.named_parameters():
         if "head" in name or "embedding" in name:
             heads.append(parameter)
-        elif parameter.ndim < 2 or "convolutions.0." in name:
+        elif parameter.ndim < 2 or name.startswith("transform.convolutions.0."):
             others.append(parameter)
         else:
             matrices.append(parameter)

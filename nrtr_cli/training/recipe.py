@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from nrtr_cli.config import PRESETS, Architecture
+from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.store.registry import registered_models
@@ -113,6 +113,10 @@ _FINE_TUNING: Settings = {
 }
 
 
+_DETECTOR: Settings = {"batch_size": 12, "learning_rate": 4e-3}
+_DETECTOR_FINE_TUNING: Settings = {"learning_rate": 1e-3}
+
+
 def read_settings(path: Path) -> Settings:
     try:
         settings = tomllib.loads("\n".join(read_lines(path)))
@@ -122,7 +126,7 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def make_recipe(*layers: Settings, on_gpu: bool = False) -> Recipe:
+def make_recipe(*layers: Settings, on_gpu: bool = False, for_detector: bool = False) -> Recipe:
     """Later layers override earlier ones; what none sets suits the kind of run."""
     settings: Settings = {}
     for layer in layers:
@@ -131,6 +135,13 @@ def make_recipe(*layers: Settings, on_gpu: bool = False) -> Recipe:
                 settings = {key: value for key, value in settings.items() if key not in rivals}
         synthesis = settings.get("synthesis", {}) | layer.get("synthesis", {})
         settings |= layer | {"synthesis": synthesis}
+    if for_detector:
+        settings = (
+            _DETECTOR
+            | (_DETECTOR_FINE_TUNING if settings.get("from") else {})
+            | ({"batch_size": 128} if on_gpu else {})
+            | settings
+        )
     if settings.get("from"):
         settings = _FINE_TUNING | (_FINE_TUNING_ON_GPU if on_gpu else {}) | settings
     else:
@@ -142,8 +153,10 @@ def make_recipe(*layers: Settings, on_gpu: bool = False) -> Recipe:
         raise UsageError(f"Wrong training setting: {error}") from error
     if recipe.preset and recipe.start_from:
         raise UsageError("Give --preset or --from, not both")
-    if recipe.preset not in (None, *PRESETS):
-        raise UsageError(f"No preset {recipe.preset!r}; choose from {', '.join(PRESETS)}")
+    if recipe.preset not in (None, *PRESETS, DETECTOR_PRESET):
+        raise UsageError(
+            f"No preset {recipe.preset!r}; choose from {', '.join(PRESETS)}, {DETECTOR_PRESET}"
+        )
     if not recipe.minutes and not recipe.steps:
         raise UsageError("Say how long to train, with --minutes or --steps")
     if not recipe.data and not recipe.synthetic_weight:

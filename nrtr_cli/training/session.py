@@ -2,36 +2,35 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import msgspec
 import torch
 from filelock import FileLock, Timeout
 
-from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.config import PRESETS
+from nrtr_cli.config import DETECTOR_PRESET
 from nrtr_cli.errors import UsageError
-from nrtr_cli.networks.network import Nrtr
-from nrtr_cli.networks.weights import grown, load_network
-from nrtr_cli.store.folder import CARD_FILE, REQUIRED_FILES
+from nrtr_cli.networks.weights import build_network
+from nrtr_cli.store.folder import CARD_FILE, DETECTOR, RECOGNIZER, Kind, kind_of, read_config
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.store.transfers import file_digest
-from nrtr_cli.training.batches import Batch
+from nrtr_cli.training.course import Course
 from nrtr_cli.training.curves import CURVES_FILE, plot_curves
-from nrtr_cli.training.data import Data, open_data
-from nrtr_cli.training.feed import Feed, Skipped
+from nrtr_cli.training.data import open_data
+from nrtr_cli.training.detector_course import DetectorCourse
 from nrtr_cli.training.learner import Learner
 from nrtr_cli.training.loop import METRICS_FILE, Loop, Status
 from nrtr_cli.training.processes import Process
-from nrtr_cli.training.recipe import Recipe, Settings, make_recipe
+from nrtr_cli.training.recipe import Settings, make_recipe
+from nrtr_cli.training.recognizer_course import RecognizerCourse
 from nrtr_cli.training.shipping import Outcome, ship
-from nrtr_cli.training.sieve import Sieve
 from nrtr_cli.training.state import STATE_FILE, Run, read_run, restore_state, save_state
-from nrtr_cli.training.validation import ValidationSet
 from nrtr_cli.training.workers import drawn_by_workers
 
 # A copy of the starting model, which the result is compared with.
@@ -44,6 +43,7 @@ _LOCK = "lock"
 @dataclass(frozen=True)
 class Result:
     run: Run
+    course: Course
     finished: bool
     outcome: Outcome | None = None  # only the leading process has one
 
@@ -66,7 +66,7 @@ def _check_free(out: Path, overwrite: bool) -> None:
 
 
 def _digests(out: Path) -> dict[str, str]:
-    files = (out / name for name in (*REQUIRED_FILES, CARD_FILE))
+    files = (out / name for name in {*RECOGNIZER.files, *DETECTOR.files, CARD_FILE})
     return {file.name: file_digest(file, "sha256") for file in files if file.exists()}
 
 
@@ -81,17 +81,13 @@ def _check_untouched(out: Path) -> None:
         raise UsageError(f"This run did not write {out / changed[0]}; move it, or add --overwrite")
 
 
-def _new_network(recipe: Recipe, data: Data) -> tuple[Nrtr, str]:
-    torch.manual_seed(recipe.seed)
-    start = load_network(locate_model(recipe.start_from)) if recipe.start_from else None
-    config = start.config if start else PRESETS[recipe.preset or "small"]
-    wanted = recipe.characters
-    if wanted is None:
-        wanted = "".join(data.characters() | recipe.synthesis.characters())
-    added = Alphabet(config.alphabet).additions(wanted)
-    shape = recipe.shaped(config.architecture)
-    config = replace(config, alphabet=config.alphabet + added, architecture=shape)
-    return grown(start, config) if start else Nrtr(config), added
+def _course_for(kind: Kind) -> type[Course]:
+    return DetectorCourse if kind == DETECTOR else RecognizerCourse
+
+
+def _worker_feed(run: Run, seed: str) -> Iterable[Any]:
+    course = _course_for(kind_of(run.config))
+    return course(run, open_data(run.recipe, run.held_names, course.open), seed, sifted=False).feed
 
 
 def _begin(folder: Path, run: Run, learner: Learner) -> None:
@@ -100,7 +96,7 @@ def _begin(folder: Path, run: Run, learner: Learner) -> None:
     if run.recipe.start_from:
         source = locate_model(run.recipe.start_from)
         (folder / _ORIGINAL).mkdir(exist_ok=True)
-        for name in REQUIRED_FILES:
+        for name in kind_of(run.config).files:
             shutil.copyfile(source / name, folder / _ORIGINAL / name)
     save_state(folder / STATE_FILE, run, learner.network, learner.optimizers)
 
@@ -162,32 +158,39 @@ def _train(
         run = _resumed(state_file, layers)
         if not overwrite:
             _check_untouched(out)
-        data, network = open_data(run.recipe, run.held_names), Nrtr(run.config)
+        course_type = _course_for(kind_of(run.config))
+        data, network = (
+            open_data(run.recipe, run.held_names, course_type.open),
+            build_network(run.config),
+        )
     else:
-        recipe = make_recipe(*layers, on_gpu=process.device.type == "cuda")
+        recipe = make_recipe(*layers)
+        start = recipe.start_from and kind_of(read_config(locate_model(recipe.start_from), None))
+        kind = start or (DETECTOR if recipe.preset == DETECTOR_PRESET else RECOGNIZER)
+        recipe = make_recipe(
+            *layers, on_gpu=process.device.type == "cuda", for_detector=kind == DETECTOR
+        )
         # Again, since another run may have ended before the lock was taken.
         _check_free(out, overwrite)
-        data = open_data(recipe)
-        network, added = _new_network(recipe, data)
+        course_type = _course_for(kind)
+        data = open_data(recipe, None, course_type.open)
+        torch.manual_seed(recipe.seed)
+        network, added = course_type.new_network(recipe, data)
         run = Run(recipe, network.config, added)
     run.held_names = data.held_names
 
     seed = f"{run.recipe.seed}/{run.progress.step}/{process.rank}"
-    workers, sieve = run.recipe.workers, None
-    if workers is None:
+    if (workers := run.recipe.workers) is None:
         # A CPU is better spent drawing and learning in turn; a GPU needs every core to feed it.
         workers = 0 if process.device.type == "cpu" else max(1, process.cores - 1)
     # A GPU learns from crops faster than the cores can sift them.
-    if run.recipe.sieve and not workers:
-        sieve = Sieve(run.recipe.sieve, run.config.preprocessing)
-    feed = Feed(run.recipe, run.config, data.sources, seed, sieve)
-    validation = []
+    course = course_type(run, data, seed, sifted=not workers)
     if process.leads:
-        validation = [ValidationSet.load(*held, run.progress.skipped) for held in data.held_out]
-        if run.recipe.synthetic_weight:
-            validation.append(ValidationSet.render(feed.synthesizer))
+        course.load_validation()
     new_classes = bool(run.recipe.start_from and run.added_characters)
-    learner = Learner(network, run.recipe, process.device, new_classes=new_classes)
+    learner = Learner(
+        network, course.objective(), run.recipe, process.device, new_classes=new_classes
+    )
     if resume:
         restore_state(state_file, network, learner.optimizers)
     elif process.leads:
@@ -196,17 +199,19 @@ def _train(
         _mark_replaceable(out)
 
     cv2.setNumThreads(1)
-    drawing: AbstractContextManager[Iterator[tuple[Batch, Skipped]]] = nullcontext(iter(feed))
+    drawing: AbstractContextManager[Iterator[Any]] = nullcontext(iter(course.feed))
     if workers:
-        drawing = drawn_by_workers(workers, run.recipe, run.config, run.held_names, seed)
+        # A copy without its progress, which changes while the run is pickled.
+        settings = Run(run.recipe, run.config, held_names=run.held_names)
+        drawing = drawn_by_workers(workers, partial(_worker_feed, settings), seed)
     with drawing as batches:
-        finished = Loop(run, learner, process, validation, folder, report).finish(batches)
+        finished = Loop(run, learner, process, course, folder, report).finish(batches)
     if not process.leads:
-        return Result(run, finished)
+        return Result(run, course, finished)
     plot_curves(folder / METRICS_FILE, folder / CURVES_FILE)
     if not finished:
-        return Result(run, finished)
+        return Result(run, course, finished)
     original = folder / _ORIGINAL if run.recipe.start_from else None
-    outcome = ship(network, run, feed, validation, original, out, folder)
+    outcome = ship(network, course, original, out, folder)
     _mark_replaceable(out)
-    return Result(run, finished, outcome)
+    return Result(run, course, finished, outcome)

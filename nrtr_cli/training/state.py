@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import safetensors.torch
@@ -11,9 +12,8 @@ import torch
 from msgspec import Struct, field
 from safetensors import SafetensorError, safe_open
 
-from nrtr_cli.config import ModelConfig
 from nrtr_cli.errors import UsageError
-from nrtr_cli.networks.network import Nrtr
+from nrtr_cli.store.folder import KINDS, RECOGNIZER, kind_of
 from nrtr_cli.training.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ class Progress(Struct):
 
 class Run(Struct):
     recipe: Recipe
-    config: ModelConfig
+    config: Any  # a ModelConfig or a DetectorConfig
     added_characters: str = ""
     progress: Progress = field(default_factory=Progress)
     held_names: dict[str, list[str]] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class Run(Struct):
 
 
 def save_state(
-    path: Path, run: Run, network: Nrtr, optimizers: Sequence[torch.optim.Optimizer]
+    path: Path, run: Run, network: torch.nn.Module, optimizers: Sequence[torch.optim.Optimizer]
 ) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     for name, parameter in network.named_parameters():
@@ -52,6 +52,7 @@ def save_state(
                 tensors[f"optimizer/{name}/{key}"] = value
     # msgspec's JSON refuses file names that are not UTF-8.
     metadata = {"format_version": str(FORMAT_VERSION), "run": json.dumps(msgspec.to_builtins(run))}
+    metadata["model_type"] = kind_of(run.config).model_type
     content = safetensors.torch.save({k: v.contiguous() for k, v in tensors.items()}, metadata)
     partial = path.with_suffix(".partial")
     try:
@@ -70,12 +71,23 @@ def read_run(path: Path) -> Run:
             metadata = file.metadata() or {}
         if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
             raise UsageError(f"{path} has format version {version}; upgrade nrtr to open it")
-        return msgspec.convert(json.loads(metadata["run"]), Run)
-    except (OSError, SafetensorError, json.JSONDecodeError, msgspec.ValidationError) as error:
+        run = msgspec.convert(json.loads(metadata["run"]), Run)
+        kind = KINDS[metadata.get("model_type", RECOGNIZER.model_type)]
+        run.config = msgspec.convert(run.config, kind.config)
+        return run
+    except (
+        OSError,
+        KeyError,
+        SafetensorError,
+        json.JSONDecodeError,
+        msgspec.ValidationError,
+    ) as error:
         raise UsageError(f"Cannot resume from {path}: {error}") from error
 
 
-def restore_state(path: Path, network: Nrtr, optimizers: Sequence[torch.optim.Optimizer]) -> None:
+def restore_state(
+    path: Path, network: torch.nn.Module, optimizers: Sequence[torch.optim.Optimizer]
+) -> None:
     parameters = dict(network.named_parameters())
     states = {p: o.state[p] for o in optimizers for g in o.param_groups for p in g["params"]}
     weights = {}

@@ -13,8 +13,8 @@ from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import trim
 from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.synthesis.synthesizer import Synthesizer
+from nrtr_cli.training.data import RENDERED
 
-RENDERED = "rendered"
 _RENDERED_COUNT = 500
 _CROPS_PER_READ = 256
 

@@ -1,25 +1,28 @@
 """The Python interface, which the commands use too."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
-
-from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
+from nrtr_cli import DEFAULT_DETECTOR, DEFAULT_MODEL, MOST_ALTERNATIVES
+from nrtr_cli.api.engines import (
+    BATCH_SIZES,
+    Model,
+    check_device,
+    open_detector,
+    open_engine,
+    portable,
+)
+from nrtr_cli.api.several_lines import as_one_reading
 from nrtr_cli.decoding.constraints import Limits
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.extras import needing_extra
-from nrtr_cli.images.files import ImageSource
-from nrtr_cli.images.regions import Region, with_held_pixels
+from nrtr_cli.images.files import ImageSource, Picture, require_several
+from nrtr_cli.images.regions import Region, cut_region, with_held_pixels
+from nrtr_cli.pages.pipeline import PagePipeline
 from nrtr_cli.recognition.pipeline import Job, Options, Outcome, Pipeline, load_jobs
 from nrtr_cli.recognition.reading import Reading
 from nrtr_cli.runtime.cores import usable_cores
-from nrtr_cli.runtime.engine import Engine
-from nrtr_cli.runtime.onnx_engine import OnnxEngine
 from nrtr_cli.runtime.parallel import map_chunks
 from nrtr_cli.store.folder import WORDS_FILE, read_config
 from nrtr_cli.store.registry import locate_model
@@ -27,7 +30,6 @@ from nrtr_cli.textfiles import Entries
 
 Input = ImageSource | Region
 
-_BATCH_SIZES = {"cpu": 128, "cuda": 512}
 # Enough crops for the common widths to fill their batches.
 _BATCHES_PER_CHUNK = 4
 _LOADED_PER_CHUNK = 256
@@ -43,14 +45,16 @@ class Recognizer:
     `model` is a registered name, a model folder or OWNER/REPO on the Hugging Face Hub.
     `allow`, `pattern` and `lexicon` (a file, or the entries) limit the texts it returns.
     With `spelling`, and no pattern or lexicon, known words settle doubtful letters.
+    `detector` finds the lines of a crop that has several.
     Without `rotate`, every crop is read as it lies.
     `workers` are threads, or with `fork`, processes for long jobs on Linux.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: Model = DEFAULT_MODEL,
         *,
+        detector: Model = DEFAULT_DETECTOR,
         device: str = "cpu",
         batch_size: int | None = None,
         workers: int | None = None,
@@ -63,16 +67,16 @@ class Recognizer:
         top_k: int = 1,
         details: bool = False,
     ) -> None:
-        if device not in _BATCH_SIZES:
-            raise UsageError(f"The device must be cpu or cuda, not {device!r}")
+        check_device(device)
         if not 1 <= top_k <= MOST_ALTERNATIVES:
             raise UsageError(f"top_k must be from 1 to {MOST_ALTERNATIVES}")
         if any(count is not None and count < 1 for count in (batch_size, workers)):
             raise UsageError("batch_size and workers must be at least 1")
         limits, folder = Limits.of(allow, pattern, lexicon), locate_model(model)
+        self._detector = finder = locate_model(detector).absolute()
         self._settings: dict[str, Any] = {
-            # A folder is pickled by its place, and a name as it is, for other machines.
-            "model": folder.absolute() if folder == Path(model) else model,
+            "model": portable(model, folder),
+            "detector": portable(detector, finder),
             "device": device,
             "batch_size": batch_size,
             "workers": workers,
@@ -86,8 +90,8 @@ class Recognizer:
         self._device, self._workers, self._fork = device, workers or usable_cores(), fork
         self.config = read_config(folder)
         words = folder.absolute() / WORDS_FILE if spelling else None
-        options = Options(batch_size or _BATCH_SIZES[device], words, limits, rotate, top_k, details)
-        self.pipeline = Pipeline(_open_engine(folder, device), self.config, options)
+        options = Options(batch_size or BATCH_SIZES[device], words, limits, rotate, top_k, details)
+        self.pipeline = Pipeline(open_engine(folder, device), self.config, options)
         constraint = self.pipeline.usual_constraint
         self.entries_outside_alphabet = constraint.outside_alphabet if constraint else []
 
@@ -116,11 +120,7 @@ class Recognizer:
 
     def read_many(self, images: Iterable[Input]) -> Iterator[Reading | ImageError]:
         """One result for each image, in order; an unreadable image gives its error."""
-        is_picture = isinstance(images, np.ndarray) and (
-            images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
-        )
-        if is_picture or isinstance(images, str | bytes):
-            raise TypeError("read_many takes several images; for one, call read")
+        require_several(images)
         return (outcome.result for outcome in self.run(map(_region, images), every_page=False))
 
     def run(self, regions: Iterable[Region], *, every_page: bool) -> Iterator[Outcome]:
@@ -131,7 +131,7 @@ class Recognizer:
         )
         if self._device == "cpu":
             return map_chunks(
-                lambda chunk: self.pipeline.run(load(chunk)),
+                lambda chunk: self._read(load(chunk)),
                 weighed,
                 size,
                 self._workers,
@@ -142,18 +142,23 @@ class Recognizer:
             load, weighed, _LOADED_PER_CHUNK, self._workers, may_fork=self._fork
         )
         return map_chunks(
-            self.pipeline.run, ((1, job) for job in jobs), size, _GPU_THREADS, may_fork=False
+            self._read, ((1, job) for job in jobs), size, _GPU_THREADS, may_fork=False
         )
+
+    @cached_property
+    def _pages(self) -> PagePipeline:
+        return PagePipeline(open_detector(self._detector, self._device), self.pipeline)
+
+    def _read(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        for result, page, ends_region, region in self.pipeline.run(jobs):
+            if region and isinstance(result, Reading):
+                try:
+                    pixels = cut_region(Picture(region.image).pixels(region.page)[0], region)
+                    result = as_one_reading(self._pages.read(pixels), result, self.pipeline.options)
+                except ImageError as error:
+                    result = ImageError(str(error))
+            yield Outcome(result, page, ends_region)
 
 
 def _region(image: Input) -> Region:
     return image if isinstance(image, Region) else Region(image)
-
-
-def _open_engine(folder: Path, device: str) -> Engine:
-    if device == "cpu":
-        return OnnxEngine(folder)
-    with needing_extra("cuda", "Reading on a GPU"):
-        from nrtr_cli.runtime.torch_engine import open_cuda_engine
-
-    return open_cuda_engine(folder)

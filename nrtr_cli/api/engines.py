@@ -1,0 +1,43 @@
+"""Opens a model on a device."""
+
+import os
+from pathlib import Path
+
+from nrtr_cli.errors import UsageError
+from nrtr_cli.extras import needing_extra
+from nrtr_cli.pages.detection import Network
+from nrtr_cli.runtime.engine import Engine
+from nrtr_cli.runtime.onnx_engine import OnnxEngine, open_onnx_detector
+from nrtr_cli.store.folder import DETECTOR, read_config
+
+Model = str | os.PathLike[str]
+BATCH_SIZES = {"cpu": 128, "cuda": 512}
+
+
+def check_device(device: str) -> None:
+    if device not in BATCH_SIZES:
+        raise UsageError(f"The device must be cpu or cuda, not {device!r}")
+
+
+def portable(model: Model, folder: Path) -> Model:
+    """For pickling: a folder by its place, and a name as it is, for other machines."""
+    return folder.absolute() if folder.absolute() == Path(model).absolute() else model
+
+
+def open_engine(folder: Path, device: str) -> Engine:
+    if device == "cpu":
+        return OnnxEngine(folder)
+    with needing_extra("cuda", "Reading on a GPU"):
+        from nrtr_cli.runtime.torch_engine import open_cuda_engine
+
+    return open_cuda_engine(folder)
+
+
+def open_detector(folder: Path, device: str) -> Network:
+    read_config(folder, DETECTOR)
+    if device == "cpu":
+        return open_onnx_detector(folder)
+    with needing_extra("cuda", "Reading on a GPU"):
+        from nrtr_cli.runtime.torch_engine import open_cuda_detector
+
+    return open_cuda_detector(folder)

@@ -1,0 +1,146 @@
+"""Finds the pieces of text in a picture, at whatever sizes they have."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from nrtr_cli.arrays import Floats, Levels, Pixels
+from nrtr_cli.config import CORE_INSET, USUAL_THICKNESS
+
+# From a batch of RGB images, whose sides are multiples of 32, to the detector's two maps.
+Network = Callable[[Pixels], Levels]
+
+_STRIDE, _ALIGNMENT = 2, 32
+# A larger picture is seen through tiles, each with this much of its surroundings.
+_TILE, _HALO = 1216, 64
+_CORE = 0.4
+# The first look is at about this many pixels, unless that leaves a long picture too narrow.
+_FIRST_PIXELS, _FIRST_SHORT_SIDE = 600_000, 600
+_MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
+# In pixels: what the detector sees best, and what is thin enough to call for a closer look.
+_BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 24, 12.5, 16
+_COARSE_SIDE = 288
+_MOST_OVERLAP = 0.35
+
+
+class Piece(NamedTuple):
+    """A word or a run of words, in the picture's pixels."""
+
+    outline: Floats  # of its core
+    thickness: float
+    score: float
+    scale: float  # at which it was found
+
+    @property
+    def misfit(self) -> float:
+        return abs(math.log(self.thickness * self.scale / _BEST_THICKNESS))
+
+
+def _resized(pixels: Pixels, scale: float) -> Pixels:
+    if (factor := int(1 / scale)) > 1 and min(pixels.shape[:2]) >= factor:
+        # A whole factor takes OpenCV's fast path.
+        pixels = cv2.resize(pixels, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
+        scale *= factor
+    if min(pixels.shape[:2]) * scale >= 1 and scale != 1:
+        pixels = cv2.resize(pixels, None, None, scale, scale)
+    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+
+
+def _maps(network: Network, image: Pixels) -> Levels:
+    rows, columns = image.shape[:2]
+    ground = np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]), 0).tolist()
+    spare = -rows % _ALIGNMENT, -columns % _ALIGNMENT
+    image = cv2.copyMakeBorder(image, 0, spare[0], 0, spare[1], cv2.BORDER_CONSTANT, None, ground)
+    maps = np.empty((2, image.shape[0] // _STRIDE, image.shape[1] // _STRIDE), np.float32)
+    for top, left in product(range(0, rows, _TILE), range(0, columns, _TILE)):
+        y, x = max(0, top - _HALO), max(0, left - _HALO)
+        tile = image[None, y : top + _TILE + _HALO, x : left + _TILE + _HALO]
+        seen = network(np.ascontiguousarray(tile))[
+            0, :, (top - y) // _STRIDE :, (left - x) // _STRIDE :
+        ]
+        side = _TILE // _STRIDE
+        maps[:, top // _STRIDE :, left // _STRIDE :][:, :side, :side] = seen[:, :side, :side]
+    return maps
+
+
+def _pieces_at(network: Network, pixels: Pixels, scale: float) -> Iterator[Piece]:
+    odds, thicknesses = _maps(network, _resized(pixels, scale))
+    cores = (odds > math.log(_CORE / (1 - _CORE))).astype(np.uint8)
+    # With two levels, text inside a ring of text is found too.
+    outlines, tree = cv2.findContours(cores, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    for index, outline in enumerate(outlines):
+        if tree[0, index, 3] >= 0 or len(outline) < 3:
+            continue
+        x, y, width, height = cv2.boundingRect(outline)
+        mask = np.zeros((height, width), np.uint8)
+        cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
+        box = np.s_[y : y + height, x : x + width]
+        inside = (mask & cores[box]).astype(bool)
+        thickness = USUAL_THICKNESS * math.exp(min(5.0, thicknesses[box][inside].mean()))
+        # A sliver of the core that its thickness calls for is part of something else.
+        if inside.sum() * _STRIDE**2 < 0.3 * ((1 - 2 * CORE_INSET) * thickness) ** 2:
+            continue
+        score = float((0.5 + 0.5 * np.tanh(odds[box][inside] / 2)).mean())
+        yield Piece((outline[:, 0] + 0.5) * (_STRIDE / scale), thickness / scale, score, scale)
+
+
+def _closer_scale(pieces: list[Piece], scale: float) -> float | None:
+    """The scale that suits the thinner text, if there is enough of that to matter."""
+    thin = [one for one in pieces if one.thickness * scale < _THIN]
+    lengths = np.array([len(one.outline) for one in thin])
+    if lengths.sum() < max(12, 0.02 * sum(len(one.outline) for one in pieces)):
+        return None
+    logs = np.log([one.thickness for one in thin])
+    return _CLOSER_THICKNESS / math.exp(np.average(logs, weights=lengths))
+
+
+def _without_overlaps(pieces: list[Piece], shape: tuple[int, ...]) -> list[Piece]:
+    """Of two views of the same text, the one at the better size stays."""
+    step = max(1.0, _STRIDE / max((one.scale for one in pieces), default=1))
+    taken, kept = np.zeros((int(shape[0] / step) + 1, int(shape[1] / step) + 1), np.float32), []
+    for piece in sorted(pieces, key=lambda one: one.misfit - 2 * one.score):
+        reach = round(CORE_INSET * piece.thickness / step)
+        outline = (piece.outline / step).astype(np.int32)
+        x, y = np.maximum(outline.min(0) - reach, 0).tolist()
+        right, bottom = (outline.max(0) + reach + 1).tolist()
+        window = taken[y:bottom, x:right]
+        if not window.size:
+            continue
+        mask = np.zeros(window.shape, np.uint8)
+        cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
+        owners = window[mask > 0]
+        if np.count_nonzero(
+            (owners > 0) & (owners != np.float32(piece.scale))
+        ) > _MOST_OVERLAP * len(owners):
+            continue
+        cv2.drawContours(mask, [outline], 0, 1, max(1, 2 * reach), offset=(-x, -y))
+        window[mask > 0] = piece.scale
+        kept.append(piece)
+    return kept
+
+
+def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
+    """A first look tells the sizes of the text; closer and wider ones follow where they help."""
+    area, short_side = math.prod(pixels.shape[:2]), min(pixels.shape[:2])
+    closest = min(_MOST_ENLARGEMENT, math.sqrt(_MOST_PIXELS / area))
+    first = min(1.0, closest, max(math.sqrt(_FIRST_PIXELS / area), _FIRST_SHORT_SIDE / short_side))
+    scale, pieces = first, list(_pieces_at(network, pixels, first))
+    latest = pieces
+    for _ in range(2):
+        # Text too small to be seen at all leaves a picture empty.
+        closer = _closer_scale(latest, scale) if latest or scale > 0.6 else min(1.0, 2.5 * scale)
+        if closer is None or min(closer, closest) < 1.25 * scale:
+            break
+        scale = min(closer, closest)
+        latest = list(_pieces_at(network, pixels, scale))
+        # The closer look replaces what was too thin to be told apart.
+        pieces = [one for one in pieces if one.thickness * one.scale >= _THIN] + latest
+    if (wide := _COARSE_SIDE / math.sqrt(area) * 0.87) < first / 1.5:
+        pieces += [
+            one for one in _pieces_at(network, pixels, wide) if one.thickness * wide >= _THIN
+        ]
+    return _without_overlaps(pieces, pixels.shape)
