@@ -62,16 +62,17 @@ class Strip:
     def cut(self, pixels: Pixels) -> Pixels:
         rows, columns = max(1, round(self.height)), max(1, round(self.length))
         centres, downs = self._frame((np.arange(columns) + 0.5) / columns)
-        offsets = (np.arange(rows, dtype=np.float32) + 0.5 - rows / 2)[:, None, None]
+        offsets = (np.arange(rows, dtype=np.float32) + 0.5 - rows / 2)[:, None]
         limit = np.array(pixels.shape[1::-1])
         left, top = (centres.min(0) - rows).clip(0, limit - 1).astype(int).tolist()
         right, bottom = (centres.max(0) + rows + 2).clip(1, limit).astype(int).tolist()
-        places = (centres - (left + 0.5, top + 0.5)).astype(np.float32) + offsets * downs.astype(
-            np.float32
+        starts = (centres - (left + 0.5, top + 0.5)).astype(np.float32)
+        x, y = (
+            at + offsets * step
+            for at, step in zip(starts.T, downs.T.astype(np.float32), strict=True)
         )
-        part = pixels[top:bottom, left:right]
         return cv2.remap(
-            part, places, np.empty(0, np.float32), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+            pixels[top:bottom, left:right], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
 
 
