@@ -51,6 +51,8 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield line
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{str(path)!r} cannot be a file's name") from error
 
 
 def is_quoted(text: str) -> bool:
@@ -92,7 +94,7 @@ def _separator(path: Path, lines: list[str]) -> str | None:
         return "\t"
     if path.suffix.lower() == ".csv":
         return ";" if any(";" in line for line in bare) else ","
-    return ";" if bare and all(";" in line for line in bare) else None
+    return ";" if sum(";" in line for line in bare) > len(bare) / 2 else None
 
 
 def read_entries(path: Path) -> list[str]:

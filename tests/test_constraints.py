@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import string
 from pathlib import Path
 from random import Random
@@ -126,7 +125,7 @@ def test_impossible_constraints_are_refused_by_name(word, options, named):
     Path("blank.txt").write_text("\n \n")
     Path("wide.txt").write_text("Harbour", "utf-16-le")
     Path("two.csv").write_text("Baker Street;12\nHarbour;7\n")
-    shutil.copy("two.csv", "two.txt")
+    Path("two.txt").write_text("Streets\nBaker Street;12\nHarbour;7\n")
     Path("tabs.txt").write_text("Baker Street\t12\n")
     result = nrtr("recognize", word, *options)
     assert (result.code, result.out) == (2, "")
@@ -185,6 +184,12 @@ def test_the_trie_finds_what_scoring_every_entry_finds(monkeypatch):
         ("12,50", "12.50", True), ("1.234", "12.34", True), ("-$4.00", "4.00", True),
         ("Total - 5.19", "5.19", True), ("(2,300.00)", "2,300.00", True), ("1/2", "12", True),
         ("±0.5", "0.5", True), ("5", "+5", True), ("", "-", True), ("15%", "15", True),
+        ("-R$ 18,58", "R 18,58", True), ("18.58 €-", "18.58", True), ("18.58 -A", "18.58 A", True),
+        ("$(18.58)", "18.58", True), ("(18.58) EUR", "18.58 EUR", True), ("(12)", "12", True),
+        ("USD-18.58", "USD18.58", True), ("1-5 mg", "15 mg", True), ("—18.58", "18.58", True),
+        ("1·5", "15", True), ("12⁹⁹", "1299", True), ("<5", "5", True), ("6¼", "6", True),
+        ("P<<12<3", "P123", False), ("well-known", "wellknown", False),
+        ("2031-11-08", "20311108", False),
         ("€12.95", "12.95", False), ("-$4.00", "-4.00", False), ("AB-123-CD", "AB123CD", False),
         ("AB - 123", "AB123", False), ("4 512", "4512", False), ("555-0137", "5550137", False),
         ("(415) 555", "415555", False), ("Joe's", "JOES", False), ("AB123", "AB-123", False),
@@ -233,17 +238,21 @@ def test_each_field_of_a_form_has_its_own_constraint(word):
     rows = [
         {"file": "year.png", "allow": "0-9"},
         {"file": word, "pattern": "[a-z]+"},
-        {"file": word, "lexicon": ["harBOUR", "Station"]},
+        {"file": word, "lexicon": ["harBOUR", "Station", "日本"]},
         {"file": word, "lexicon": "words.txt"},
         {"file": word},
         {"file": word, "pattern": "(a"},
         {"file": word, "lexicon": [7]},
         {"file": word, "allow": True},
+        {"file": word, "lexicon": "a\0b"},
     ]
     listed = "\n".join(map(json.dumps, rows))
     result = nrtr("recognize", "--files-from", "-", "--allow", "A-Z", stdin=listed)
     assert result.texts[:5] == ["2050", "harbour", "harBOUR", "hARBOUR", "HARBOUR"]
-    for row, cause in zip(result.rows[5:], ["not valid", "list of texts", "text"], strict=True):
+    assert "cannot spell" in result.rows[2]["warning"]
+    for row, cause in zip(
+        result.rows[5:], ["not valid", "list of texts", "text", "name"], strict=True
+    ):
         assert cause in row["error"]
 
 

@@ -25,12 +25,13 @@ def test_the_targets_follow_a_tile_through_any_turn_and_scale():
     box = np.array([(300, 300), (460, 300), (460, 340), (300, 340)], np.float32)
     rng, overlaps = Random(0), []
     for _ in range(60):
-        tile, (core, _, _) = cut_tile(
-            rng, DrawnPage(pixels, [box], []), np.zeros((256, 256), np.float32)
-        )
-        if np.count_nonzero(core == 1) > 10:
-            levels = tile[::2, ::2, 0][core == 1].astype(int)
-            overlaps.append(np.mean(abs(levels - np.median(levels)) < 30))
+        page, noise = DrawnPage(pixels, [box], []), np.zeros((256, 256), np.float32)
+        tile, (core, thickness, _) = cut_tile(rng, page, noise)
+        # Thinner text is marked up to its blurred edge.
+        if (inside := (core == 1) & (thickness > -0.5)).any():
+            levels = tile[::2, ::2, 0].astype(int)
+            ground = np.median(levels[thickness == 0])
+            overlaps.append(np.mean(abs(levels[inside] - ground) > 50))
     assert len(overlaps) > 30
     assert min(overlaps) > 0.9
 

@@ -225,12 +225,14 @@ def test_a_lack_of_memory_is_called_so(monkeypatch, word):
     assert (result.code, "not enough memory" in result.err) == (1, True)
 
 
-def test_each_frame_of_a_gif_is_decoded_once(monkeypatch):
-    first, *rest = (draw(str(number), font="DejaVuSansMono") for number in range(100, 140))
+@pytest.mark.parametrize(("text", "passes"), [("{}", 1), ("Gate\n{}", 2)])
+def test_decoding_a_gif_grows_with_its_frames_alone(monkeypatch, text, passes):
+    first, *rest = (draw(text.format(n), font="DejaVuSansMono") for n in range(100, 140))
     first.save("film.gif", save_all=True, append_images=rest)
     decoders, make = [], Image._getdecoder
     monkeypatch.setattr(Image, "_getdecoder", lambda *given: decoders.append(1) or make(*given))
-    assert len(nrtr("recognize", "film.gif").rows) == len(decoders) == 40
+    assert len(nrtr("recognize", "film.gif").rows) == 40
+    assert len(decoders) <= 40 * passes
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "GIF"])

@@ -88,8 +88,9 @@ def test_folders_lists_and_standard_input(notice):
 
 
 def test_bad_documents_get_error_rows_and_the_rest_go_on(notice):
-    writer = pypdf.PdfWriter(write_document("sound.pdf", ["Gate"]))
-    writer.insert_blank_page(1, 1).mediabox.upper_right = 14_000, 14_000
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(14_000, 14_000)
+    writer.append(write_document("sound.pdf", ["Gate"]))
     writer.write("vast.pdf")
     writer.encrypt("secret", algorithm="RC4-128")
     writer.write("locked.pdf")
@@ -130,6 +131,20 @@ def test_python_gives_the_commands_result(page_reader, notice):
         "dpi": None
     }
     assert pickle.loads(pickle.dumps(page_reader)).read(notice) == page
+
+
+def test_an_opened_image_is_read_at_its_page_or_the_one_named(page_reader):
+    image = Image.open(write_document("two.tiff", ["Gate", "Dock"]))
+    assert [page_reader.read(image, page).text for page in (2, None)] == ["Dock", "Gate"]
+
+
+def test_a_pdf_is_told_by_its_content():
+    content = Path(write_document("a.pdf", ["Gate"])).read_bytes()
+    assert (
+        nrtr("read", "-", stdin=b"Content-Type: application/pdf\r\n\r\n" + content).out == "Gate\n"
+    )
+    Path("a.pdf").write_text("<html>Not found</html>")
+    assert "not a PDF" in nrtr("read", "a.pdf").err
 
 
 def test_python_reads_one_page_of_several_and_many_lazily(page_reader, notice):

@@ -270,6 +270,7 @@ def test_a_tables_rows_stay_together_and_lone_digits_are_found(page_reader):
         ((4960, 7016), 90, "Open the settings of this window"),
         ((1200, 800), 330, "STOP"),
         ((700, 9000), 14, "Open the settings of this window"),
+        ((900, 150), 110, "Hello world"),
         ((230, 40), 14, "Save all changes"),
     ],
 )

@@ -97,6 +97,14 @@ def test_lists_of_files(word):
     assert result.texts == ["Station", "Harbour"]
 
 
+def test_folders_of_one_character_are_no_utf16(word):
+    for name in "01234":
+        Path(name).mkdir()
+        Path(name, word).write_bytes(Path(word).read_bytes())
+    result = nrtr("recognize", "--files-from", "-", "-0", stdin="\0".join("01234"))
+    assert result.texts == ["Harbour"] * 5
+
+
 def test_a_detectors_rows_pass_through():
     page, sign = Image.new("RGB", (600, 400), "white"), draw("Station")
     page.paste(draw("Harbour"), (20, 30))
@@ -172,7 +180,7 @@ def test_nothing_in_a_folder_is_passed_over_in_silence(word):
     os.mkfifo("mixed/f.png")
     for name, kind in (("g.JP2", "JPEG2000"), ("h", "PNG")):
         Image.open(word).save(Path("mixed", name), kind)
-    Path("mixed/notes.txt").write_text("no picture")
+    Path("mixed/notes.txt").write_text("BMW_1.png\tno picture")
     result = nrtr("recognize", "mixed")
     assert (result.code, result.texts[6:]) == (1, ["Harbour"] * 2)
     for row, cause in zip(result.rows, [*(c for _, c in files.values()), "pipe"], strict=False):
@@ -190,7 +198,9 @@ def test_lists_as_windows_writes_them(word, encoding):
 @pytest.mark.parametrize("options", [(), ("-0",)])
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_the_letters_of_an_unmarked_utf16_list_are_no_paths(word, encoding, options):
-    result = nrtr("recognize", "--files-from", "-", *options, stdin=f"./{word}\n".encode(encoding))
+    result = nrtr(
+        "recognize", "--files-from", "-", *options, stdin=f"./{word}\nфото.png\n".encode(encoding)
+    )
     assert (result.code, result.out, "UTF-16" in result.err) == (2, "", True)
 
 

@@ -1,5 +1,7 @@
 import errno
+import itertools
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -13,7 +15,7 @@ import torch
 from support import COMMAND, ROOT, draw, nrtr, write_crops
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.errors import UsageError
+from nrtr_cli.errors import NrtrError, UsageError
 from nrtr_cli.networks.network import Encoded
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.training.batches import Batch, Example
@@ -22,6 +24,7 @@ from nrtr_cli.training.loss import Loss
 from nrtr_cli.training.optimizers import orthogonalize
 from nrtr_cli.training.recipe import make_recipe, read_settings
 from nrtr_cli.training.state import read_run
+from nrtr_cli.training.workers import drawn_by_workers
 
 TINY = "--preset", "tiny", "--batch-size", "4", "--out", "model"
 STATE = Path("model.run/state.safetensors")
@@ -266,6 +269,14 @@ def test_workers_feed_a_run_that_is_alone_in_its_folder_and_saved_when_its_group
     assert read_run(STATE).progress.step > 0
 
 
+def test_a_killed_worker_ends_the_run():
+    with drawn_by_workers(2, itertools.repeat, "seed") as batches:
+        assert list(itertools.islice(batches, 3)) == ["seed/0", "seed/1", "seed/0"]
+        multiprocessing.active_children()[0].kill()
+        with pytest.raises(NrtrError, match="was killed"):
+            list(batches)
+
+
 def test_a_workers_error_is_a_plain_message():
     Path("recipe.toml").write_text("workers = 1\n")
     write_crops("good", ["12"])
@@ -281,5 +292,5 @@ def test_nothing_is_staged_inside_the_model_folder(monkeypatch):
         raise UsageError(f"inside: {os.listdir('model')}")
 
     Path("model").mkdir()
-    monkeypatch.setattr("nrtr_cli.training.shipping.export_graphs", export)
+    monkeypatch.setattr("nrtr_cli.training.recognizer_course.export_graphs", export)
     assert "inside: []" in nrtr("train", *TINY, "--steps", 1).err

@@ -150,10 +150,13 @@ class Recognizer:
         return PagePipeline(open_detector(self._detector, self._device), self.pipeline)
 
     def _read(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        key, picture = None, None
         for result, page, ends_region, region in self.pipeline.run(jobs):
             if region and isinstance(result, Reading):
                 try:
-                    pixels = cut_region(Picture(region.image).pixels(region.page)[0], region)
+                    if not picture or region.image_key != key:
+                        picture, key = Picture(region.image), region.image_key
+                    pixels = cut_region(picture.pixels(region.page)[0], region)
                     result = as_one_reading(self._pages.read(pixels), result, self.pipeline.options)
                 except ImageError as error:
                     result = ImageError(str(error))

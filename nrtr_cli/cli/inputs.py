@@ -84,11 +84,16 @@ def _is_like_json(line: str) -> bool:
     return line.startswith(("{", "[")) and os.path.splitext(line)[1].lower() not in IMAGE_SUFFIXES
 
 
+def _are_letters(entries: list[str]) -> bool:
+    """Split at NUL, each character of UTF-16 text would be a path, and "/" a whole disk."""
+    strays = [entry for entry in entries if len(entry) == 1 and not os.path.lexists(entry)]
+    return len(strays) > 2 or "\n" in strays
+
+
 def _blocks(stream: io.BufferedReader, name: str, separator: str) -> Iterator[Iterator[Item]]:
     with stream:
         for entries in decode_blocks(stream, name, separator, _BLOCK_BYTES):
-            # Split at NUL, each character would be a path, and "/" a whole disk.
-            if separator == "\0" and len(entries) > 3 and max(map(len, entries[:16])) == 1:
+            if separator == "\0" and _are_letters(entries):
                 raise UsageError(f"{name} is UTF-16 without a byte-order mark; save it as UTF-8")
             yield _listed(entries)
 

@@ -2,27 +2,41 @@
 
 import re
 
+from nrtr_cli.alphabet import SUPERSCRIPTS
+
 # Those whose presence stays in doubt under any constraint.
 VALUE_MARKS = ".,+±-–"
-_SIGN, _CURRENCY = "[-–+±<>≤≥≈~]", "[$¢£¥€₠-₿]"
+_DECIMAL, _CURRENCY = r"\d*[.,]\d", "[$¢£¥€₠-₿]"
 _VALUE_MARK = re.compile(
-    rf"""(?<=\d)[.,] | [.,](?=\d)
-    | (?<![^\W_]){_SIGN}(?=\ ?{_CURRENCY}?\ ?[.,]?\d)  # not the hyphen inside a code
-    | (?<=\d)\ ?[-–+](?!\ ?[^\W_])
-    | (?<=\d)\ ?[/:×÷±+](?=\ ?\d) | (?<=\d)\ ?%
-    | ^\((?={_CURRENCY}?\ ?[\d.,\ ]+\)$)  # a loss, in accounts""",
+    rf"""(?<=\d)[.,] | [.,](?=\d) | [-+±{SUPERSCRIPTS}½¼¾]
+    | [<>≤≥≈~](?=\ ?{_CURRENCY}?\ ?[.,]?\d) (?<!<<) (?<![^\W_]<)  # not a passport's filler
+    | (?<=\d)\ ?[/:×÷·](?=\ ?\d) | (?<=\d)\ ?%
+    | \((?={_CURRENCY}?\ ?[\d,\ ]*{_DECIMAL}[^)]*\)) | ^{_CURRENCY}?\((?=[\d ]+\)$)  # a loss""",
     re.VERBOSE,
 )
-# Between the groups of a code, a hyphen with spaces around it is no sign.
-_SPACED_HYPHEN = re.compile(r"(?<=[A-Z\d]) [-–] (?=\d+(?![.,\d]))")
+_BETWEEN_GROUPS = re.compile(r"(?<=[^\W_])-(?=[^\W_])|(?<=[A-Z\d]) - (?=[^\W_])| - (?=[^\W\d])")
+
+
+def _without_code_hyphens(text: str) -> str:
+    def kept(hyphen: re.Match[str]) -> str:
+        before, after = (
+            text[max(0, hyphen.start() - 12) : hyphen.start()],
+            text[hyphen.end() :][:24],
+        )
+        # Beside a decimal it is a sign, and between numbers with a unit, a range.
+        is_sign = re.match(_DECIMAL, after) or re.search(r"[.,]\d+$", before)
+        is_range = before[-1:].isdigit() and re.match(r"\d+ ?[a-zµ%°]", after)
+        return hyphen[0] if is_sign or is_range else " "
+
+    return _BETWEEN_GROUPS.sub(kept, text)
 
 
 def _value_marks(text: str) -> list[tuple[int, str]]:
     """Each with the number of letters and digits before it."""
-    text, marks, letters, end = _SPACED_HYPHEN.sub("-", text), [], 0, 0
-    for found in _VALUE_MARK.finditer(text):
+    text, marks, letters, end = _without_code_hyphens(re.sub("[–—]", "-", text)), [], 0, 0
+    for found in _VALUE_MARK.finditer(text) if re.search(r"\d", text) else ():
         letters, end = letters + sum(map(str.isalnum, text[end : found.start()])), found.start()
-        marks.append((letters, found[0].strip().replace("–", "-")))
+        marks.append((letters, found[0][-1]))
     return marks
 
 

@@ -25,7 +25,7 @@ class Folding:
             if wanted[token]:
                 continue
             alike = "".join(group for group in _LOOK_ALIKES if character in group)
-            plain = plain_form(character) if character.isalpha() else character
+            plain = plain_form(character)
             stand_ins = character.swapcase(), plain, plain.swapcase(), *alike
             self.target[token] = next(filter(None, map(usable.get, stand_ins)), self.target[token])
         self._targets: list[int] = self.target.tolist()

@@ -65,7 +65,13 @@ def _pdf_source(source: ImageSource) -> tuple[ImageSource, bool]:
 
 
 def _starts_a_pdf(header: bytes) -> bool:
-    return header.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-")
+    """Some text may come first, but not an image's own header."""
+    before, found, _ = header.partition(b"%PDF-")
+    return bool(found) and b"\0" not in before
+
+
+def _pixels_of(image: Image.Image) -> tuple[Pixels, None]:
+    return Picture(image).pixels()[0], None
 
 
 def sheets_of(source: ImageSource, ranges: PageRanges | None) -> Iterator[Sheet]:
@@ -77,9 +83,14 @@ def sheets_of(source: ImageSource, ranges: PageRanges | None) -> Iterator[Sheet]
         assert isinstance(source, str | bytes)
         pdf = Pdf(source)
         count, load = pdf.page_count, pdf.draw
+    elif isinstance(source, Image.Image):
+        # Copied now, since its owner may move it on. With no pages named, it is the one it is at.
+        wanted = ranges.among(getattr(source, "n_frames", 1)) if ranges else [source.tell() + 1]
+        return (
+            Sheet(n, partial(_pixels_of, snapshot(source, n if ranges else None))) for n in wanted
+        )
     else:
-        # Its owner may move an opened image on before it is read.
-        picture = Picture(snapshot(source, None) if isinstance(source, Image.Image) else source)
+        picture = Picture(source)
         count, lock = picture.page_count, Lock()
 
         def load(number: int) -> tuple[Pixels, None]:

@@ -6,9 +6,9 @@ from typing import IO
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 # Named, because Pillow would also hand EPS files to Ghostscript. TGA has no signature: it is last.
-_FORMATS = "JPEG PNG BMP GIF PPM TIFF WEBP AVIF JPEG2000 ICO ICNS QOI PSD PCX SGI SUN DDS TGA"
+_FORMATS = "JPEG PNG BMP GIF PPM TIFF WEBP AVIF JPEG2000 ICO ICNS QOI PSD PCX SGI SUN DDS DIB TGA"
 _READ = """png apng jpg jpeg jpe jfif webp avif tif tiff bmp gif pnm pbm pgm ppm pfm heic heif hif
-    jp2 j2k jpf jpx ico icns qoi psd pcx sgi ras dds tga"""
+    jp2 j2k j2c jpc jpf jpx dib ico icns qoi psd pcx sgi ras dds tga"""
 IMAGE_SUFFIXES = frozenset(f".{suffix}" for suffix in _READ.split())
 _OTHERS = {
     "PDF": "pdf ai",
@@ -27,6 +27,8 @@ _OTHERS = {
     "Word": "doc docx rtf",
     "PowerPoint": "ppt pptx",
     "OpenDocument": "odt odp odg",
+    "Apple Pages": "pages",
+    "Paint": "msp",
     "EPUB": "epub",
     "XPS": "xps oxps",
 }
@@ -53,7 +55,10 @@ def _suffix_by_content(stream: IO[bytes]) -> str:
     import filetype  # slow to import
 
     stream.seek(0)
-    return f".{filetype.guess_extension(stream.read(_SIGNATURE_BYTES))}"
+    start = stream.read(_SIGNATURE_BYTES)
+    suffix = f".{filetype.guess_extension(start)}"
+    # A label file may begin with a format's two letters, as in BMW_1.png.
+    return "" if suffix in IMAGE_SUFFIXES and b"\0" not in start else suffix
 
 
 def is_picture_or_document(path: str) -> bool:
@@ -70,6 +75,8 @@ def is_picture_or_document(path: str) -> bool:
 
 def why_unreadable(stream: IO[bytes], name: str) -> str:
     suffixes = _suffix_by_content(stream), os.path.splitext(name)[1].lower()
+    if suffixes[1] == ".pdf" != suffixes[0]:
+        return "not a PDF, or its header is damaged"
     if kind := next(filter(None, map(_NAMES.get, suffixes)), None):
         advice = "use `nrtr read`" if kind == "PDF" else "convert it to PNG or JPEG"
         return f"{kind} files are not read here; {advice}"

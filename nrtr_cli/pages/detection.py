@@ -23,7 +23,8 @@ _FIRST_PIXELS, _FIRST_SHORT_SIDE = 600_000, 600
 _MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
 # In pixels: what the detector sees best, and what is thin enough to call for a closer look.
 _BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 24, 12.5, 16
-_COARSE_SIDE = 288
+# Wider looks follow at this factor, until the short side is no longer than these.
+_WIDENING, _COARSE_SIDE, _STRIP_SIDE = 3, 240, 80
 _MOST_OVERLAP = 0.35
 
 
@@ -139,8 +140,11 @@ def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
         latest = list(_pieces_at(network, pixels, scale))
         # The closer look replaces what was too thin to be told apart.
         pieces = [one for one in pieces if one.thickness * one.scale >= _THIN] + latest
-    if (wide := _COARSE_SIDE / math.sqrt(area) * 0.87) < first / 1.5:
+    # A word may fill a narrow picture from side to side.
+    widest_view, scale = _STRIP_SIDE if area > 2.5 * short_side**2 else _COARSE_SIDE, first
+    while short_side * scale > widest_view:
+        scale /= _WIDENING
         pieces += [
-            one for one in _pieces_at(network, pixels, wide) if one.thickness * wide >= _THIN
+            one for one in _pieces_at(network, pixels, scale) if one.thickness * scale >= _THIN
         ]
     return _without_overlaps(pieces, pixels.shape)

@@ -19,10 +19,13 @@ from nrtr_cli.recognition.details import character_edges
 from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import LONGEST_ASPECT, Crop, trim
 from nrtr_cli.recognition.pipeline import Pipeline
+from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE
 
 # Which way is up is judged on the middle of a few long strips, this many heights of each.
 _SAMPLED_STRIPS, _SAMPLED_LENGTH = 8, 7
 _STRIPS_PER_READ = 48
+# Text seldom runs against its page, so such a reading must be this many times as sure.
+_PAGE_ADVANTAGE = 4.0
 
 
 class Phrase(NamedTuple):
@@ -61,9 +64,13 @@ class PagePipeline:
             number, pixels.shape[1], len(pixels), angle, "\n\n".join(blocks), tuple(lines), dpi
         )
 
-    def _read(self, pixels: Pixels, strips: Sequence[Strip]) -> list[tuple[Crop, FreeReading]]:
+    def _read(
+        self, pixels: Pixels, strips: Sequence[Strip], advantage: float
+    ) -> list[tuple[Crop, FreeReading]]:
         crops = [trim(strip.cut(pixels)) for strip in strips]
-        readings = self._crops.read_freely([crop.grey for crop in crops], [True] * len(crops))
+        readings = self._crops.read_freely(
+            [crop.grey for crop in crops], [True] * len(crops), advantage
+        )
         return list(zip(crops, readings, strict=True))
 
     def _upright(self, pixels: Pixels, pieces: list[Piece], direction: Floats) -> Floats:
@@ -74,7 +81,7 @@ class PagePipeline:
             reach = min(1, _SAMPLED_LENGTH * strip.height / strip.length) / 2
             samples.append(strip.part(0.5 - reach, 0.5 + reach))
         votes = {0: 0.0, 180: 0.0}
-        for _, reading in self._read(pixels, samples):
+        for _, reading in self._read(pixels, samples, UPRIGHT_ADVANTAGE):
             if reading.angle in votes:
                 votes[reading.angle] += (
                     len(reading.text)
@@ -88,7 +95,7 @@ class PagePipeline:
         found = [
             (p, strip) for p, strip in found if strip.length < LONGEST_ASPECT * (strip.height - 1)
         ]
-        readings = self._read(pixels, [strip for _, strip in found])
+        readings = self._read(pixels, [strip for _, strip in found], _PAGE_ADVANTAGE)
         return [
             self._phrase(strip, crop, reading, pixels.shape)
             for (piece, strip), (crop, reading) in zip(found, readings, strict=True)

@@ -13,6 +13,7 @@ from nrtr_cli.pages.detection import Piece
 # In thicknesses: a core this long shows its own direction, and one this wide is bent.
 _DIRECTED, _BENT = 1.1, 0.75
 _ALONG_MARGIN, _ACROSS_MARGIN = 0.12, 0.06
+_ROUGHNESS = 0.2
 _BEND_POINTS = 17
 
 
@@ -89,12 +90,13 @@ def strip_of(piece: Piece, page_direction: Floats) -> Strip:
     """It runs as nearly as it can in the page's direction."""
     own = own_direction(piece)
     along = own[0] * math.copysign(1, own[0] @ page_direction) if own else page_direction
+    # The angle that the core's own roughness can explain.
+    slack = _ROUGHNESS * piece.thickness / own[1] if own else _ROUGHNESS / 4
+    if math.dist(along, page_direction) < slack:
+        along = page_direction
     # Whole pixels need no interpolation, which would blur small letters.
-    square = (
-        np.abs(along).min() * (own[1] if own else 0) < 0.2 * piece.thickness
-        and np.abs(along).min() < 0.05
-    )
-    along = along.round() if square else along
+    if square := np.abs(along).min() < slack:
+        along = along.round()
     axes = np.array([along, along[::-1] * (-1, 1)])
     u, v = axes @ piece.outline.T
     # An outline runs through the middle of the outermost cells.

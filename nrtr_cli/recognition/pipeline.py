@@ -29,8 +29,8 @@ from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import Crop, trim
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.recognition.reading import Alternative, Reading
-from nrtr_cli.recognition.turns import is_better_turned, turns_to_try
-from nrtr_cli.recognition.warnings import WHOLE_PICTURE, may_hold_more, warning_for
+from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE, is_better_turned, turns_to_try
+from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, may_hold_more, warning_for
 from nrtr_cli.runtime.engine import Engine
 from nrtr_cli.store.words import read_word_list
 
@@ -144,16 +144,23 @@ class Pipeline:
 
     # 2. Turn: read each crop upright, and again in the turns that it calls for.
 
-    def read_freely(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
+    def read_freely(
+        self, greys: Sequence[Pixels], spelled: Sequence[bool], advantage: float = UPRIGHT_ADVANTAGE
+    ) -> list[FreeReading]:
+        """A turned reading must be surer than the upright one by the factor `advantage`."""
         best = self._read_upright(greys, spelled)
         if not self.options.rotate:
             return best
-        turns = [(i, turn) for i, grey in enumerate(greys) for turn in turns_to_try(grey, best[i])]
+        turns = [
+            (i, turn)
+            for i, grey in enumerate(greys)
+            for turn in turns_to_try(grey, best[i], advantage)
+        ]
         turned = [np.ascontiguousarray(np.rot90(greys[index], -turn)) for index, turn in turns]
         readings = self._read_upright(turned, [spelled[index] for index, _ in turns])
         for (index, turn), reading in zip(turns, readings, strict=True):
             reading.angle = 90 * turn
-            if is_better_turned(reading, best[index]):
+            if is_better_turned(reading, best[index], advantage):
                 best[index] = reading
         return best
 
@@ -242,6 +249,8 @@ class Pipeline:
             spelled, tokens = self._spelled_out(text, free, constraint)
             characters = characters_of(spelled, tokens, free, crop)
         warning = warning_for(crop, free, confidence, text)
+        if limits and constraint and constraint.outside_alphabet:
+            warning = warning or f"{LEFT_OUT}: {len(constraint.outside_alphabet):,}"
         if UNKNOWN in text or (warning == WHOLE_PICTURE and not text):
             confidence = 0.0
         return Reading(text, round(confidence, 4), free.angle, warning, characters, alternatives)

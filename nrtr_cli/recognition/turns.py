@@ -9,12 +9,12 @@ from nrtr_cli.recognition.free_reading import FreeReading
 _TALL = 1.2
 _SUSPECTED = 0.03
 # Most text is upright, so a turned reading must be this much surer.
-_UPRIGHT_ADVANTAGE = 1.2
+UPRIGHT_ADVANTAGE = 1.2
 
 
-def turns_to_try(crop: Pixels, upright: FreeReading) -> list[Orientation]:
+def turns_to_try(crop: Pixels, upright: FreeReading, advantage: float) -> list[Orientation]:
     height, width = crop.shape
-    if upright.confidence > 1 / _UPRIGHT_ADVANTAGE and upright.text:
+    if upright.confidence > 1 / advantage and upright.text:
         return []
     turns = [Orientation.TURNED_90, Orientation.TURNED_180, Orientation.TURNED_270]
     tall = height > _TALL * width
@@ -24,7 +24,7 @@ def turns_to_try(crop: Pixels, upright: FreeReading) -> list[Orientation]:
     return [turn for turn, hint in hints if hint or upright.chance_of(turn) > _SUSPECTED]
 
 
-def is_better_turned(turned: FreeReading, best: FreeReading) -> bool:
+def is_better_turned(turned: FreeReading, best: FreeReading, advantage: float) -> bool:
     letters = sum(map(str.isalnum, turned.text)) + turned.text.count(UNKNOWN)
     # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
     if letters < 2 and not (letters and best.chance_of(Orientation.UPRIGHT) < 0.1):
@@ -39,5 +39,5 @@ def is_better_turned(turned: FreeReading, best: FreeReading) -> bool:
     if best.angle:
         return turned.confidence > best.confidence
     if not best.text:
-        return turned.confidence > min(0.8, _UPRIGHT_ADVANTAGE * best.confidence)
-    return turned.confidence > _UPRIGHT_ADVANTAGE * best.confidence
+        return turned.confidence > min(0.8, advantage * best.confidence)
+    return turned.confidence > advantage * best.confidence

@@ -8,6 +8,7 @@ from nrtr_cli.recognition.margins import Crop
 SEVERAL_LINES = "several lines of text; use `nrtr read`, or crop one line at a time"
 WHOLE_PICTURE = "no single line of text; for a whole photo or page, use `nrtr read`"
 OUTSIDE_ALPHABET = "characters outside the model's alphabet, such as those of another script"
+LEFT_OUT = "entries of the lexicon that the model's alphabet cannot spell"
 # An image this large on its short side, with no clear reading, is taken for a whole picture.
 _PICTURE_SIDE = 200
 _SUSPECTED = 0.02
