@@ -140,8 +140,8 @@ class PagePipeline:
 def _is_text(piece: Piece, reading: FreeReading) -> bool:
     """Text that is hard to read stays if the detector is sure of it; a short scrap needs both."""
     letters = sum(map(str.isalnum, reading.text)) + reading.text.count(UNKNOWN)
-    evidence = piece.score + 0.3 * reading.confidence + 0.03 * min(letters, 5)
-    return bool(reading.text) and evidence > 0.98
+    evidence = piece.score + 0.35 * reading.confidence + 0.03 * min(letters, 5)
+    return bool(reading.text) and evidence > 0.94
 
 
 def _quad(corners: Floats, shape: tuple[int, ...]) -> Quad:

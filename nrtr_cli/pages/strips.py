@@ -13,6 +13,8 @@ from nrtr_cli.pages.detection import Piece
 # In thicknesses: a core this long shows its own direction, and one this wide is bent.
 _DIRECTED, _BENT = 1.1, 0.75
 _ALONG_MARGIN, _ACROSS_MARGIN = 0.12, 0.06
+# A long line gets room for its accents; what is left over is trimmed before it is read.
+_LINE_LENGTH, _LINE_MARGIN = 6, 0.15
 _ROUGHNESS = 0.2
 _BEND_POINTS = 17
 
@@ -101,7 +103,8 @@ def strip_of(piece: Piece, page_direction: Floats) -> Strip:
     u, v = axes @ piece.outline.T
     # An outline runs through the middle of the outermost cells.
     grown = CORE_INSET * piece.thickness + 1 / piece.scale
-    ends, sides = (grown + margin * piece.thickness for margin in (_ALONG_MARGIN, _ACROSS_MARGIN))
+    across = _LINE_MARGIN if np.ptp(u) > _LINE_LENGTH * piece.thickness else _ACROSS_MARGIN
+    ends, sides = (grown + margin * piece.thickness for margin in (_ALONG_MARGIN, across))
     if own and np.ptp(v) > _BENT * piece.thickness:
         curve = np.polynomial.Polynomial.fit(
             u, v, 2 + min(2, int(np.ptp(v) / piece.thickness / 1.5))
