@@ -42,7 +42,7 @@ CHECKOUT = Path(__file__).parents[1]
 MIB = 1 << 20
 MOST_BYTES = 60 * MIB
 # In bytes, shared among the folders of each part by their weights.
-BUDGETS = {"data": 15 * MIB, "validation": 1.5 * MIB, "fonts": 11 * MIB, "text": 5 * MIB}
+BUDGETS = {"data": 15 * MIB, "validation": 1.5 * MIB, "fonts": 16 * MIB, "text": 5 * MIB}
 BACKGROUND_BYTES = 1.5 * MIB
 WHEELS = "msgspec rapidfuzz platformdirs webencodings filetype langcodes ftfy locate wcwidth"
 SMALL_LIST_WORDS, CJK_WORDS = 15_000, 600

@@ -16,14 +16,14 @@ from nrtr_cli.training.recipe import make_recipe
 from nrtr_cli.training.sieve import Sieve
 
 
-def test_labelled_crops_teach_every_layout(word):
+def test_labelled_crops_teach_every_orientation(word):
     with open("gt.txt", "w") as labels:
         labels.write(f"{word}\tHarbour\n" * 2)
     recipe = make_recipe({"steps": 1, "synthetic_weight": 0, "data": [{"path": "gt.txt"}]})
     feed = Feed(recipe, PRESETS["tiny"], open_data(recipe).sources, "")
-    layouts = np.concatenate([batch.layouts for batch, _ in islice(feed, 40)])
-    assert set(layouts) == set(Orientation)
-    assert np.mean(layouts == Orientation.UPRIGHT) > 0.9
+    orientations = np.concatenate([batch.orientations for batch, _ in islice(feed, 40)])
+    assert set(orientations) == set(Orientation)
+    assert np.mean(orientations == Orientation.UPRIGHT) > 0.9
 
 
 def test_the_sieve_passes_over_easy_crops_whatever_their_label():

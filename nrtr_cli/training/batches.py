@@ -18,7 +18,7 @@ class Example(NamedTuple):
     # At input size: the whole crop, or the overlapping windows of a long line.
     windows: Sequence[Pixels]
     tokens: Tokens
-    layout: Orientation = Orientation.UPRIGHT
+    orientation: Orientation = Orientation.UPRIGHT
     loose: bool = False
     spaceless: bool = False
 
@@ -54,7 +54,7 @@ class Batch(NamedTuple):
 
     pixels: Pixels
     moments: Levels
-    layouts: Integers
+    orientations: Integers
     crops: Labels
     lines: Labels
     window_counts: tuple[int, ...]
@@ -71,7 +71,7 @@ class Batch(NamedTuple):
         return cls(
             np.stack(rows),
             moments(rows),
-            np.array([one.layout for one in (*crops, *lines) for _ in one.windows], np.int64),
+            np.array([one.orientation for one in (*crops, *lines) for _ in one.windows], np.int64),
             Labels.of(crops),
             Labels.of(lines),
             tuple(len(line.windows) for line in lines),

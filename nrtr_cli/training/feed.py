@@ -21,10 +21,10 @@ from nrtr_cli.training.data import Skipped, Source
 from nrtr_cli.training.recipe import Recipe
 from nrtr_cli.training.sieve import Sieve
 
-_LAYOUT_WEIGHTS = (0.957, 0.004, 0.02, 0.004, 0.015)
+_ORIENTATION_WEIGHTS = (0.957, 0.004, 0.02, 0.004, 0.015)
 _MOST_CHARACTERS_PER_HEIGHT = 8
 # Stacked letters are met turned by 270 degrees from the way in which they are read.
-_STACKED_LAYOUT_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)
+_STACKED_ORIENTATION_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)
 
 
 class Feed:
@@ -66,21 +66,25 @@ class Feed:
     def _synthetic(self, rng: Random) -> Iterator[Example]:
         while True:
             drawing = self.synthesizer.draw(rng)
-            odds = _STACKED_LAYOUT_WEIGHTS if drawing.stacked else _LAYOUT_WEIGHTS
+            odds = _STACKED_ORIENTATION_WEIGHTS if drawing.stacked else _ORIENTATION_WEIGHTS
             yield self._example(rng, trim(drawing.pixels).grey, drawing.text, odds)
 
     def _example(
-        self, rng: Random, grey: Pixels, text: str, odds: Sequence[float] = _LAYOUT_WEIGHTS
+        self, rng: Random, grey: Pixels, text: str, odds: Sequence[float] = _ORIENTATION_WEIGHTS
     ) -> Example:
-        """Sometimes turned, or replaced by a paragraph, for the layout head."""
-        (layout,) = rng.choices(tuple(Orientation), odds)
-        if layout is Orientation.UPRIGHT or not text or not self._config.architecture.layout_head:
+        """Sometimes turned, or replaced by a paragraph, for the orientation head."""
+        (orientation,) = rng.choices(tuple(Orientation), odds)
+        if (
+            orientation is Orientation.UPRIGHT
+            or not text
+            or not self._config.architecture.layout_head
+        ):
             return Example(self._windows(grey), self._alphabet.encode(text))
-        if layout is Orientation.SEVERAL_LINES:
+        if orientation is Orientation.SEVERAL_LINES:
             grey = self.synthesizer.draw_paragraph(rng)
         else:
-            grey = np.ascontiguousarray(np.rot90(grey, layout))
-        return Example([rng.choice(self._windows(grey))], (), layout)
+            grey = np.ascontiguousarray(np.rot90(grey, orientation))
+        return Example([rng.choice(self._windows(grey))], (), orientation)
 
     def _windows(self, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing

@@ -15,7 +15,7 @@ from nrtr_cli.recognition.windows import central_frames
 from nrtr_cli.training.batches import Batch, Labels
 
 _IMPOSSIBLE = -1e4
-_LAYOUT_WEIGHT = 0.3
+_ORIENTATION_WEIGHT = 0.3
 
 
 def send(array: Integers | Levels, device: torch.device) -> Tensor:
@@ -32,7 +32,7 @@ class Objective(nn.Module):
 
 
 class Loss(Objective):
-    """Cross-entropy of the decoder, CTC of the encoder and cross-entropy of the layout head.
+    """Cross-entropy of the decoder, CTC of the encoder and cross-entropy of the orientation head.
 
     A long line is read by the CTC head alone, so it teaches only that.
     """
@@ -105,8 +105,8 @@ class Loss(Objective):
     def forward(self, outputs: tuple[Encoded, Tensor], batch: Batch) -> Tensor:
         encoded, decoded = outputs
         labels, whole = batch.crops, len(batch.crops.tokens)
-        # Turned text and paragraphs teach only the layout head.
-        upright = batch.layouts[:whole] == Orientation.UPRIGHT
+        # Turned text and paragraphs teach only the orientation head.
+        upright = batch.orientations[:whole] == Orientation.UPRIGHT
         counted = (np.arange(decoded.shape[1]) <= labels.lengths[:, None]) & upright[:, None]
         weights = self._send(counted.astype(np.float32))
         total = self._decoder_cost(decoded, encoded.ctc, labels, weights)
@@ -119,6 +119,6 @@ class Loss(Objective):
             total = total + (1 + self._ctc_weight) * costs.sum()
         total = total / max(1, int(counted.sum() + batch.lines.lengths.sum()))
         if encoded.layout is not None:
-            layouts = self._send(batch.layouts)
-            total = total + _LAYOUT_WEIGHT * functional.nll_loss(encoded.layout, layouts)
+            orientations = self._send(batch.orientations)
+            total = total + _ORIENTATION_WEIGHT * functional.nll_loss(encoded.layout, orientations)
         return total
