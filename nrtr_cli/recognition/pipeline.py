@@ -37,7 +37,7 @@ from nrtr_cli.store.words import read_word_list
 # Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
 _ENOUGH_DETAIL = 64
 # The crops that are read together, and so held in memory, are this many thicknesses long in all.
-_LENGTH_PER_BATCH_ROW = 12
+_LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
 # The most confidence in an answer whose sign or point differs from what is printed.

@@ -108,6 +108,11 @@ def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
         scratch(rng, image, round(cap_height / 9))
     elif rng.random() < 0.05:
         _occlude(rng, image, cap_height)
+    elif rng.random() < 0.03:
+        # A smudged letter, which is no space.
+        left = rng.randrange(image.shape[1])
+        smudge = np.s_[:, left : left + 1 + round(cap_height * rng.uniform(0.4, 0.9))]
+        image[smudge] = cv2.GaussianBlur(image, (0, 0), cap_height * rng.uniform(0.08, 0.2))[smudge]
     return lit_unevenly(rng, textures, image)
 
 
