@@ -1,5 +1,6 @@
 """What to write."""
 
+import re
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from itertools import accumulate, permutations
@@ -23,6 +24,8 @@ _PAIRS = "i:l i:j l:t m:rn m:n e:c o:a u:v h:b n:h f:t g:q e:f o:d u:o p:r c:g"
 _LOOK_ALIKES = [(a, b) for pair in _PAIRS.split() for a, b in permutations(pair.split(":"))]
 # Drawn as the first, and read as the second.
 _READ_AS = {"−": "-", "μ": "µ", "●": "•"}
+# Beside a Greek letter, μ is one of them.
+_GREEK_MU = re.compile("(?<=[Ά-ώ])μ|μ(?=[Ά-ώ])")
 RARE_SYMBOLS = "∑∏√∞∫∂≡⊂∈∀∃♠♣♥♦★☆☎✓✗☺♪♫⚠☀☂✂✈⌘⇒⇔↑↓↔▲▼►◄⅓⅔⅛‰¬¤"
 # A word made only of these cannot be told from a Latin one.
 _LIKE_LATIN = set("АВЕКМНОРСТХУІЈЅЗаеорсухіјѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧονμόÓ")
@@ -136,9 +139,8 @@ class TextSource:
 
     def label(self, text: str) -> str:
         known, spelled = self._alphabet.token_of, self._alphabet.in_own_case(text)
-        # Among Greek letters, μ is one of them.
-        if any("α" <= c <= "ω" for c in spelled.replace("μ", "")):
-            spelled = spelled.replace("μ", "μ" if "μ" in known else UNKNOWN)
+        if "μ" not in known:
+            spelled = _GREEK_MU.sub(UNKNOWN, spelled)
         read = (c if c in known else _READ_AS.get(c, c) for c in spelled)
         return "".join(c if c in known else UNKNOWN for c in read)
 
