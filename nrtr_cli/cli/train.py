@@ -1,5 +1,6 @@
 """`nrtr train`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -104,9 +105,10 @@ def train(
         result = session.train(
             layers, out, process, display.show, resume=resume, overwrite=overwrite
         )
-    if process.leads:
-        print_result(result, out)
+    if not process.leads:
+        # It has nothing to write, and gloo's threads can abort an interpreter that shuts down.
+        os._exit(0 if result.finished else INTERRUPTED)
+    print_result(result, out)
     if not result.finished:
-        if process.leads:
-            tell(f"Saved. Go on with: nrtr train --resume --out {out}")
+        tell(f"Saved. Go on with: nrtr train --resume --out {out}")
         raise Exit(INTERRUPTED)
