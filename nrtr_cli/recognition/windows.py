@@ -14,9 +14,12 @@ from nrtr_cli.runtime.engine import Engine
 _SQUEEZE = 1.1
 # In heights. A longer crop reads better through windows.
 _LONGEST_WHOLE = 8.5
-# Without the decoder, the CTC head reads best in short windows of widened letters.
+# Without the decoder, the CTC head reads best in short windows.
 _WINDOW_HEIGHTS = 7
-_STRETCH = 1.4
+# A window shares this part of itself with the next.
+_OVERLAP_PARTS = 8
+# Stretches of a line: narrow letters are quick to read, and wide ones settle what is left in doubt.
+NARROW, WIDE = 0.9, 1.4
 
 
 def is_long(grey: Pixels, config: ModelConfig) -> bool:
@@ -26,22 +29,22 @@ def is_long(grey: Pixels, config: ModelConfig) -> bool:
     return bool(config.architecture.ctc_frames) and ideal_width(grey.shape, settings) > widest
 
 
-def cut_windows(grey: Pixels, settings: Preprocessing) -> list[Pixels]:
-    """At input size, each sharing a quarter with the next."""
+def cut_windows(grey: Pixels, settings: Preprocessing, stretch: float) -> list[Pixels]:
+    """At input size."""
     window = min(settings.widths, key=lambda width: abs(width - _WINDOW_HEIGHTS * settings.height))
-    overlap = window // 4
+    overlap = window // _OVERLAP_PARTS
     step = window - overlap
-    count = max(2, round((_STRETCH * ideal_width(grey.shape, settings) - overlap) / step))
+    count = max(2, round((stretch * ideal_width(grey.shape, settings) - overlap) / step))
     line = resize(grey, count * step + overlap, settings.height)
     return [line[:, index * step : index * step + window] for index in range(count)]
 
 
 def central_frames(window_counts: Sequence[int], frames: int) -> list[Integers]:
     """Among the frames of all windows, those that spell each line with seams in mid-overlap."""
-    edge, lines = frames // 8, list[Integers]()
+    shared, lines = frames // _OVERLAP_PARTS, list[Integers]()
     for count, first in zip(window_counts, accumulate(window_counts, initial=0), strict=False):
         kept = np.ones((count, frames), bool)
-        kept[1:, :edge] = kept[:-1, frames - frames // 4 + edge :] = False
+        kept[1:, : shared // 2] = kept[:-1, frames - shared + shared // 2 :] = False
         lines.append(first * frames + np.flatnonzero(kept))
     return lines
 
@@ -70,10 +73,10 @@ def encode_line(
 
     Also the log-probabilities of the line's orientations; both as a batch of one.
     """
-    encoding = engine.encode(standardize(cut_windows(grey, settings)))
+    encoding = engine.encode(standardize(cut_windows(grey, settings, WIDE)))
     windows, orientations = encoding.ctc, encoding.orientations
     assert windows is not None
-    shared = windows.shape[1] // 4
+    shared = windows.shape[1] // _OVERLAP_PARTS
     pieces, start = [], 0
     for earlier, later in pairwise(windows):
         seam = _seam(earlier[-shared:], later[:shared])

@@ -102,14 +102,16 @@ def _scanned(rng: Random, textures: Textures, ink: Levels, cap_height: float) ->
     across = min(1.0, rng.uniform(13, 30) / cap_height)
     down = max(9 / cap_height, across / 2) if rng.random() < 0.25 else across
     coarse = cv2.resize(ink, (max(1, round(columns * across)), max(1, round(rows * down))))
-    bits = (coarse > rng.uniform(0.25, 0.52)).astype(np.float32)
+    # A light scan of large type loses its hairlines; small type would lose its marks too.
+    is_light = cap_height * down > 19 and rng.random() < 0.5
+    bits = (coarse > (rng.uniform(0.5, 0.7) if is_light else rng.uniform(0.25, 0.52))).astype(np.float32)
     return cv2.resize(
         bits, (bits.shape[1], max(1, round(rows * across))), None, 0, 0, cv2.INTER_NEAREST
     )
 
 
 def render(rng: Random, textures: Textures, font: Font, text: str) -> Pixels:
-    manner = rng.choices(("hinted", "unhinted", "scanned", "photographed"), (42, 28, 10, 20))[0]
+    manner = rng.choices(("hinted", "unhinted", "scanned", "photographed"), (41, 27, 15, 17))[0]
     # The height of the capitals in the picture, and as they are drawn.
     size = rng.triangular(7, 15, 8) if rng.random() < 0.5 else rng.uniform(13, 26)
     drawn = round(size) if manner == "hinted" else _UNHINTED_CAP_HEIGHT

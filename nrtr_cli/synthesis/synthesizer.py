@@ -36,15 +36,15 @@ from nrtr_cli.textfiles import read_entries, tidy
 
 # How many of a hundred crops are of each kind.
 KINDS = {
-    "scene": 53.0,
-    "receipt": 10.0,
-    "page": 19.0,
+    "scene": 63.0,
+    "receipt": 8.5,
+    "page": 14.0,
     "page_line": 6.0,
-    "passport": 0.4,
-    "plate": 5.5,
-    "display": 1.5,
-    "stack": 2.8,
-    "blank": 1.8,
+    "passport": 0.3,
+    "plate": 4.0,
+    "display": 1.1,
+    "stack": 1.5,
+    "blank": 1.6,
 }
 Found = TypeVar("Found")
 _SCENE_LINE_SHARE = 0.025

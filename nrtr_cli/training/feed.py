@@ -23,6 +23,7 @@ from nrtr_cli.training.sieve import Sieve
 
 _ORIENTATION_WEIGHTS = (0.957, 0.004, 0.02, 0.004, 0.015)
 _MOST_CHARACTERS_PER_HEIGHT = 8
+_WIDE_SHARE = 0.3
 # Stacked letters are met turned by 270 degrees from the way in which they are read.
 _STACKED_ORIENTATION_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)
 
@@ -79,17 +80,18 @@ class Feed:
             or not text
             or not self._config.architecture.layout_head
         ):
-            return Example(self._windows(grey), self._alphabet.encode(text))
+            return Example(self._windows(rng, grey), self._alphabet.encode(text))
         if orientation is Orientation.SEVERAL_LINES:
             grey = self.synthesizer.draw_paragraph(rng)
         else:
             grey = np.ascontiguousarray(np.rot90(grey, orientation))
-        return Example([rng.choice(self._windows(grey))], (), orientation)
+        return Example([rng.choice(self._windows(rng, grey))], (), orientation)
 
-    def _windows(self, grey: Pixels) -> list[Pixels]:
+    def _windows(self, rng: Random, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing
         if windows.is_long(grey, self._config):
-            return windows.cut_windows(grey, settings)
+            stretch = windows.WIDE if rng.random() < _WIDE_SHARE else windows.NARROW
+            return windows.cut_windows(grey, settings, stretch)
         return [fit(grey, settings)]
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
