@@ -29,10 +29,18 @@ Pages = str | Iterable[int] | None
 
 class PageOutcome(NamedTuple):
     result: Page | ImageError
-    page: int | None  # None where the whole file cannot be read
+    sheet: Sheet | None = None  # None where the whole file cannot be read
     # Among the input's pages that were asked for, counted from 1.
-    place: int
-    page_count: int
+    place: int = 1
+    page_count: int = 1
+
+    @property
+    def page(self) -> int | None:
+        return self.sheet.number if self.sheet else None
+
+    @property
+    def ends_input(self) -> bool:
+        return self.place == self.page_count
 
 
 class _Task(NamedTuple):
@@ -73,6 +81,7 @@ class PageReader:
         )
         crops = Pipeline(open_engine(folder, device), config, options)
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
+        self.alphabet = config.alphabet
         self._workers = workers or usable_cores()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,9 +118,9 @@ class PageReader:
                 yield PageOutcome(sheet, None, place, count)
                 continue
             try:
-                yield PageOutcome(self._read(sheet), sheet.number, place, count)
+                yield PageOutcome(self._read(sheet), sheet, place, count)
             except ImageError as error:
-                yield PageOutcome(ImageError(str(error)), sheet.number, place, count)
+                yield PageOutcome(ImageError(str(error)), sheet, place, count)
 
 
 def _tasks(images: Iterable[ImageSource], ranges: PageRanges | None) -> Iterator[_Task]:

@@ -151,7 +151,7 @@ class Recognizer:
 
     def _read(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         key, picture = None, None
-        for result, page, ends_region, region in self.pipeline.run(jobs):
+        for result, page, ends_input, region in self.pipeline.run(jobs):
             if region and isinstance(result, Reading):
                 try:
                     if not picture or region.image_key != key:
@@ -160,7 +160,7 @@ class Recognizer:
                     result = as_one_reading(self._pages.read(pixels), result, self.pipeline.options)
                 except ImageError as error:
                     result = ImageError(str(error))
-            yield Outcome(result, page, ends_region)
+            yield Outcome(result, page, ends_input)
 
 
 def _region(image: Input) -> Region:

@@ -9,7 +9,11 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 from nrtr_cli.formats.terminal import printable
 
 EXAMPLES = {
-    "read": ("nrtr read screenshot.png", "nrtr read scan.pdf --pages 1-3,7 --json"),
+    "read": (
+        "nrtr read screenshot.png",
+        "nrtr read scan.pdf --pages 1-3,7 --json",
+        "nrtr read scans/ --pdf searchable.pdf",
+    ),
     "recognize": (
         "nrtr recognize crops/*.png",
         r"nrtr recognize plates/ --pattern '[A-Z]{2}\d{3}' --format csv",

@@ -6,9 +6,10 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, tee
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from nrtr_cli.cli.folders import walk
 from nrtr_cli.errors import ImageError, UsageError
@@ -26,25 +27,35 @@ class Item(NamedTuple):
     image: Region | ImageError
 
 
-def _expand(path: str) -> Iterator[Item]:
+class _Outcome(Protocol):
+    @property
+    def ends_input(self) -> bool: ...
+
+
+Outcome = TypeVar("Outcome", bound=_Outcome)
+
+
+def _expand(path: str, skipped: Path | None = None) -> Iterator[Item]:
+    """`skipped` is a folder of outputs, which is no part of a folder that holds it."""
     if not os.path.isdir(path):
         yield Item({"file": path}, Region(path))
         return
-    found = walk(path)
+    found = walk(path, tuple({os.path.realpath(skipped or path)} - {os.path.realpath(path)}))
     for file, problem in chain([next(found, (path, "the folder has no image files"))], found):
         yield Item({"file": file}, ImageError(problem) if problem else Region(file))
 
 
-def from_paths(paths: Sequence[str]) -> Iterator[Item]:
+def from_paths(paths: Sequence[str], skipped: Path | None) -> Iterator[Item]:
     for path in paths:
         if path == STDIN:
             yield Item({"file": path}, Region(sys.stdin.buffer.read()))
         else:
-            yield from _expand(path)
+            yield from _expand(path, skipped)
 
 
-def count_paths(paths: Sequence[str]) -> int:
-    return sum(1 if path == STDIN else sum(1 for _ in _expand(path)) for path in paths)
+def files_of(paths: Sequence[str], skipped: Path | None = None) -> Iterator[str]:
+    for path in paths:
+        yield from [path] if path == STDIN else (i.fields["file"] for i in _expand(path, skipped))
 
 
 def _number(written: str) -> float | str:
@@ -108,6 +119,23 @@ def from_list(name: str, separator: str) -> Iterator[Iterator[Item]]:
         raise UsageError(f"{name}: {error.strerror}") from error
 
 
-def blocks(paths: Sequence[str], list_name: str | None, null: bool) -> Iterator[Iterator[Item]]:
+def blocks(
+    paths: Sequence[str], list_name: str | None, null: bool, skipped: Path | None = None
+) -> Iterator[Iterator[Item]]:
     listed = () if list_name is None else from_list(list_name, "\0" if null else "\n")
-    return chain([from_paths(paths)], listed)
+    return chain([from_paths(paths, skipped)], listed)
+
+
+def with_outcomes(
+    items: Iterable[Item],
+    run: Callable[[Iterator[Region]], Iterator[Outcome]],
+    refusal: Callable[[ImageError], Outcome],
+) -> Iterator[tuple[dict[str, Any], Outcome]]:
+    """Each item's fields with each of its outcomes, in order, while `run` works ahead."""
+    items, ahead = tee(items)
+    outcomes = run(item.image for item in ahead if not isinstance(item.image, ImageError))
+    for fields, image in items:
+        for outcome in [refusal(image)] if isinstance(image, ImageError) else outcomes:
+            yield fields, outcome
+            if outcome.ends_input:
+                break

@@ -1,8 +1,8 @@
 """`nrtr read`."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import tee
+from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -10,13 +10,22 @@ from typer import Argument, Exit, Option
 from nrtr_cli import DEFAULT_DETECTOR, DEFAULT_MODEL
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.errors import ImageError
+from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.formats.terminal import progress_bar
-from nrtr_cli.formats.writers import Row
+from nrtr_cli.formats.writers import use_utf8
 
 if TYPE_CHECKING:
-    from nrtr_cli.api.page_reader import PageOutcome, PageReader
     from nrtr_cli.cli.inputs import Item
+    from nrtr_cli.formats.pages import PageWriter
+
+_OUTPUT = "Output"
+
+
+class PageFormat(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+    HOCR = "hocr"
+    TSV = "tsv"
 
 
 def read(
@@ -31,8 +40,43 @@ def read(
     pages: Annotated[
         str | None, Option(metavar="1-3,7", help="Only these pages of each file.")
     ] = None,
+    output_format: Annotated[
+        PageFormat | None,
+        Option(
+            "--format",
+            "-f",
+            metavar="FORMAT",
+            help="text (the default), jsonl, or Tesseract's hocr or tsv.",
+            rich_help_panel=_OUTPUT,
+        ),
+    ] = None,
     json: Annotated[
-        bool, Option("--json", help="A line of JSON for each page, with places and confidences.")
+        bool,
+        Option(
+            "--json",
+            help="Short for --format jsonl: each page's places and confidences.",
+            rich_help_panel=_OUTPUT,
+        ),
+    ] = False,
+    pdf: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write one searchable PDF.", rich_help_panel=_OUTPUT),
+    ] = None,
+    draw: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER",
+            help="Also write each page with its lines outlined and numbered.",
+            rich_help_panel=_OUTPUT,
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool,
+        Option(
+            "--overwrite",
+            help="Let --pdf and --draw replace files other than the inputs.",
+            rich_help_panel=_OUTPUT,
+        ),
     ] = False,
     model: options.ModelOption = DEFAULT_MODEL,
     detector: options.DetectorOption = DEFAULT_DETECTOR,
@@ -41,10 +85,12 @@ def read(
 ) -> None:
     """Read all the text of photos, screenshots, scans and PDFs."""
     options.check_inputs(paths, files_from)
+    if json and output_format not in (None, PageFormat.JSONL):
+        raise UsageError("Give --json or --format, not both")
     tune_process()
-    from nrtr_cli.api.page_reader import PageReader
+    from nrtr_cli.api.page_reader import PageOutcome, PageReader
     from nrtr_cli.cli import inputs
-    from nrtr_cli.formats.pages import open_page_writer, page_row
+    from nrtr_cli.cli.page_files import Drawings, Guard, PdfFile
     from nrtr_cli.images.documents import PageRanges
 
     if pages is not None:
@@ -52,38 +98,48 @@ def read(
     reader = PageReader(
         model, detector=detector, device=options.reading_device(device), spelling=spelling
     )
-    blocks = inputs.blocks(paths or [], files_from, null)
-    on_terminal = sys.stdout.isatty() or sys.stderr.isatty()
-    files = inputs.count_paths(paths or []) if on_terminal and files_from is None else None
-    writer, failed = open_page_writer(json, headings=sys.stdout.isatty() and files != 1), False
+    paths, guard = paths or [], Guard(overwrite)
+    blocks = inputs.blocks(paths, files_from, null, draw)
+    guard.protect(inputs.files_of([*paths, *filter(None, [files_from])], draw))
+    searchable = PdfFile(pdf, guard, reader.alphabet) if pdf else None
+    drawings = Drawings(draw, guard) if draw else None
+    is_counted = (sys.stdout.isatty() or sys.stderr.isatty()) and files_from is None
+    files = sum(1 for _ in inputs.files_of(paths, draw)) if is_counted else None
+    writer = _writer(
+        PageFormat.JSONL if json else output_format, sys.stdout.isatty() and files != 1
+    )
+    run, failed = lambda regions: reader.run((one.image for one in regions), pages), False
     with progress_bar("Reading", files, files_from != inputs.STDIN) as advance:
         for block in blocks:
-            for fields, outcome in _outcomes(reader, block, pages):
-                failed |= isinstance(outcome.result, ImageError)
-                writer.write(page_row(fields, outcome.result, outcome.page))
-                writer.flush()
+            items = map(_whole, guard.protecting(block))
+            for fields, outcome in inputs.with_outcomes(items, run, PageOutcome):
+                if searchable:
+                    searchable.add(fields["file"], outcome)
+                if drawings:
+                    drawings.add(fields["file"], outcome)
+                if isinstance(outcome.result, ImageError):
+                    failed = True
+                    writer.write_error(fields, outcome.result, outcome.page)
+                else:
+                    writer.write(fields, outcome.result)
+                sys.stdout.flush()
                 advance(more=(outcome.page_count - 1) * (outcome.place == 1))
-    if failed:
+    writer.close()
+    if searchable:
+        searchable.finish()
+    if failed or (searchable and searchable.failed):
         raise Exit(1)
 
 
-def _outcomes(
-    reader: "PageReader", items: "Iterable[Item]", pages: str | None
-) -> "Iterator[tuple[Row, PageOutcome]]":
-    from nrtr_cli.api.page_reader import PageOutcome
+def _writer(kind: PageFormat | None, headings: bool) -> "PageWriter":
+    from nrtr_cli.formats.pages import JsonWriter, TextWriter
 
-    items, ahead = tee(map(_whole, items))
-    outcomes = reader.run(
-        (one.image.image for one in ahead if not isinstance(one.image, ImageError)), pages
-    )
-    for fields, image in items:
-        if isinstance(image, ImageError):
-            yield fields, PageOutcome(image, None, 1, 1)
-            continue
-        for outcome in outcomes:
-            yield fields, outcome
-            if outcome.place == outcome.page_count:
-                break
+    use_utf8()
+    if kind in (PageFormat.HOCR, PageFormat.TSV):
+        from nrtr_cli.formats.layout import HocrWriter, TsvWriter
+
+        return HocrWriter() if kind is PageFormat.HOCR else TsvWriter()
+    return JsonWriter() if kind is PageFormat.JSONL else TextWriter(headings)
 
 
 def _whole(item: "Item") -> "Item":

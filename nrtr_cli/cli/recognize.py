@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from nrtr_cli import DEFAULT_MODEL, MOST_ALTERNATIVES
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
-from nrtr_cli.errors import ImageError, UsageError
+from nrtr_cli.errors import UsageError
 from nrtr_cli.formats.terminal import progress_bar, tell_left_out
 from nrtr_cli.formats.writers import Format, Row, open_writer
 
@@ -123,7 +123,8 @@ def recognize(
     blocks = inputs.blocks(paths or [], files_from, null)
     usual = Format.TABLE if sys.stdout.isatty() and not json else Format.JSONL
     writer, failed = open_writer(output_format or usual), False
-    total = inputs.count_paths(paths or []) if sys.stderr.isatty() and files_from is None else None
+    is_counted = sys.stderr.isatty() and files_from is None
+    total = sum(1 for _ in inputs.files_of(paths or [])) if is_counted else None
     is_long = files_from not in (None, inputs.STDIN) or (total or 0) >= _LONG_JOB
     with progress_bar("Reading", total, is_long) as advance:
         for block in blocks:
@@ -141,16 +142,12 @@ def _rows(
     recognizer: "Recognizer", items: "Iterable[Item]", min_confidence: float | None
 ) -> Iterator[Row]:
     """A row for each item in order, or one for each of its pages."""
+    from nrtr_cli.cli.inputs import with_outcomes
     from nrtr_cli.formats.rows import row_of
+    from nrtr_cli.recognition.pipeline import Outcome
 
-    items, ahead = tee(items)
-    regions = (item.image for item in ahead if not isinstance(item.image, ImageError))
-    outcomes = recognizer.run(regions, every_page=True)
-    for fields, image in items:
-        if isinstance(image, ImageError):
-            yield row_of(fields, image, min_confidence)
-            continue
-        for result, page, ends_region, _ in outcomes:
-            yield row_of(fields | {"page": page} if page else fields, result, min_confidence)
-            if ends_region:
-                break
+    run = partial(recognizer.run, every_page=True)
+    for fields, one in with_outcomes(items, run, lambda error: Outcome(error, None, True)):
+        yield row_of(
+            fields | {"page": one.page} if one.page else fields, one.result, min_confidence
+        )

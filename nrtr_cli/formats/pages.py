@@ -1,41 +1,52 @@
-"""A page as an output row, and as plain text."""
+"""Pages on standard output, as plain text and as JSON."""
 
-from dataclasses import asdict
+import msgspec
 
 from nrtr_cli.errors import ImageError
 from nrtr_cli.formats.terminal import printable, tell
-from nrtr_cli.formats.writers import Row, Writer, use_utf8
+from nrtr_cli.formats.writers import Row, passed_through, to_json
 from nrtr_cli.pages.page import Page
 
-_RESULT_FIELDS = {*Page.__slots__, "error"}
 
-
-def page_row(fields: Row, result: Page | ImageError, page: int | None) -> Row:
-    row = {f"input_{k}" if k in _RESULT_FIELDS else k: value for k, value in fields.items()}
-    if isinstance(result, ImageError):
-        return row | ({"page": page} if page else {}) | {"error": str(result)}
-    return row | {name: value for name, value in asdict(result).items() if value is not None}
-
-
-class _TextWriter(Writer):
+class PageWriter:
     """A page that cannot be read is left empty, so that the others keep their places."""
 
+    def write(self, fields: Row, page: Page | None) -> None:
+        raise NotImplementedError
+
+    def write_error(self, fields: Row, error: ImageError, number: int | None) -> None:
+        self.write(fields, None)
+        tell(f"{place_of(fields['file'], number)}: {error}")
+
+    def close(self) -> None:
+        pass
+
+
+def place_of(file: object, number: int | None) -> str:
+    return f"{file}, page {number}" if number else str(file)
+
+
+class TextWriter(PageWriter):
     def __init__(self, headings: bool) -> None:
         self._headings, self._started, self._file = headings, False, object()
 
-    def write(self, row: Row) -> None:
-        if self._headings and row["file"] != self._file:
-            print("\n" * self._started + f"==> {printable(str(row['file']))} <==")
+    def write(self, fields: Row, page: Page | None) -> None:
+        if self._headings and fields["file"] != self._file:
+            print("\n" * self._started + f"==> {printable(str(fields['file']))} <==")
         elif self._started:
             print("\f", end="")
-        self._started, self._file = True, row["file"]
-        if row.get("text"):
-            print(row["text"])
-        if "error" in row:
-            place = f", page {row['page']}" if "page" in row else ""
-            tell(f"{row['file']}{place}: {row['error']}")
+        self._started, self._file = True, fields["file"]
+        if page and page.text:
+            print(page.text)
 
 
-def open_page_writer(as_json: bool, *, headings: bool) -> Writer:
-    use_utf8()
-    return Writer() if as_json else _TextWriter(headings)
+class JsonWriter(PageWriter):
+    def write(self, fields: Row, page: Page | None) -> None:
+        self._row(fields, msgspec.to_builtins(page))
+
+    def write_error(self, fields: Row, error: ImageError, number: int | None) -> None:
+        self._row(fields, {"page": number, "error": str(error)})
+
+    def _row(self, fields: Row, result: Row) -> None:
+        known = {name: value for name, value in result.items() if value is not None}
+        print(to_json(passed_through(fields, (*Page.__slots__, "error")) | known))

@@ -3,15 +3,14 @@
 from dataclasses import asdict
 
 from nrtr_cli.errors import ImageError
-from nrtr_cli.formats.writers import Row
+from nrtr_cli.formats.writers import Row, passed_through
 from nrtr_cli.recognition.reading import Reading
 
 _RESULT_FIELDS = {*Reading.__slots__, "doubtful", "error"}
 
 
 def row_of(fields: Row, result: Reading | ImageError, min_confidence: float | None) -> Row:
-    # A detector's own confidence or angle passes through under another name.
-    row = {f"input_{k}" if k in _RESULT_FIELDS else k: value for k, value in fields.items()}
+    row = passed_through(fields, _RESULT_FIELDS)
     if isinstance(result, ImageError):
         return row | {"error": str(result)}
     row |= {"text": result.text, "confidence": result.confidence, "angle": result.angle}

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+from collections.abc import Container
 from enum import StrEnum
 from typing import Any
 
@@ -26,6 +27,11 @@ class Format(StrEnum):
     JSON = "json"
     CSV = "csv"
     TSV = "tsv"
+
+
+def passed_through(fields: Row, results: Container[str]) -> Row:
+    """A detector's own confidence or angle, say, goes under another name."""
+    return {f"input_{name}" if name in results else name: value for name, value in fields.items()}
 
 
 def to_json(row: object) -> str:
@@ -72,7 +78,7 @@ class _TextWriter(Writer):
             tell(f"{row['file']}: doubtful, confidence {row['confidence']:.2f}")
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if not isinstance(value, str):
         return "" if value is None else to_json(value)
     value = _CONTROL.sub(lambda found: printable(found[0]), value)
@@ -90,7 +96,7 @@ class _DelimitedWriter(Writer):
 
     def write(self, row: Row) -> None:
         extra = {name: value for name, value in row.items() if name not in _COLUMNS}
-        self._line([_cell(value) for value in (*map(row.get, _COLUMNS), extra or None)])
+        self._line([cell(value) for value in (*map(row.get, _COLUMNS), extra or None)])
 
 
 def _notes(row: Row) -> str:

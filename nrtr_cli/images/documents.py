@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from threading import Lock
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PIL import Image
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import ImageSource, Picture, snapshot
+
+if TYPE_CHECKING:
+    from nrtr_cli.images.pdf import Pdf
 
 # As far in as a PDF's header may be.
 _HEADER_BYTES = 1024
@@ -25,6 +28,7 @@ class Sheet(NamedTuple):
 
     number: int
     load: Callable[[], tuple[Pixels, int | None]]
+    source: "Pdf | ImageSource"
 
 
 class PageRanges:
@@ -82,20 +86,22 @@ def sheets_of(source: ImageSource, ranges: PageRanges | None) -> Iterator[Sheet]
 
         assert isinstance(source, str | bytes)
         pdf = Pdf(source)
+        origin: Pdf | ImageSource = pdf
         count, load = pdf.page_count, pdf.draw
     elif isinstance(source, Image.Image):
         # Copied now, since its owner may move it on. With no pages named, it is the one it is at.
         wanted = ranges.among(getattr(source, "n_frames", 1)) if ranges else [source.tell() + 1]
         return (
-            Sheet(n, partial(_pixels_of, snapshot(source, n if ranges else None))) for n in wanted
+            Sheet(n, partial(_pixels_of, snapshot(source, n if ranges else None)), source)
+            for n in wanted
         )
     else:
         picture = Picture(source)
-        count, lock = picture.page_count, Lock()
+        count, origin, lock = picture.page_count, picture.source, Lock()
 
         def load(number: int) -> tuple[Pixels, None]:
             with lock:
                 return picture.pixels(number)[0], None
 
     numbers = ranges.among(count) if ranges else range(1, count + 1)
-    return (Sheet(number, partial(load, number)) for number in numbers)
+    return (Sheet(number, partial(load, number), origin) for number in numbers)

@@ -22,6 +22,8 @@ MOST_PAGES = 1000
 _ARRAY_MODES = {"L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 # Where Pillow finds an orientation in a JPEG or a PNG.
 _METADATA = {"exif", "xmp", "Raw profile type exif", "XML:com.adobe.xmp"}
+# Damaged metadata does not spoil the pixels.
+_METADATA_ERRORS = SyntaxError, ValueError, struct.error
 # Their further frames are previews, gain maps or layers.
 _ONE_PAGE = ("MPO", "PSD")
 # A large JPEG is decoded at reduced size, but with no side below this.
@@ -33,7 +35,7 @@ ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray[Any, Any
 
 
 @contextmanager
-def _named_causes() -> Iterator[None]:
+def named_causes() -> Iterator[None]:
     try:
         yield
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -66,13 +68,25 @@ def _page_index(page: int | None, pages: int) -> int:
     return page - 1
 
 
-def _pixels_of(image: Image.Image) -> Pixels:
+def orientation_of(image: Image.Image) -> int:
+    """As EXIF numbers them; 1 is upright."""
+    with suppress(*_METADATA_ERRORS):
+        if (orientation := image.getexif().get(deep_colour.ORIENTATION, 1)) in range(2, 9):
+            return int(orientation)
+    return 1
+
+
+def upright(image: Image.Image) -> Image.Image:
     image.load()
-    if image.format not in ("JPEG", "PNG") or image.info.keys() & _METADATA:
-        # Damaged metadata does not spoil the pixels.
-        with suppress(SyntaxError, ValueError, struct.error):
-            if image.getexif().get(deep_colour.ORIENTATION, 1) != 1:
-                image = ImageOps.exif_transpose(image)
+    may_be_turned = image.format not in ("JPEG", "PNG") or image.info.keys() & _METADATA
+    if may_be_turned and orientation_of(image) != 1:
+        with suppress(*_METADATA_ERRORS):
+            return ImageOps.exif_transpose(image)
+    return image
+
+
+def _pixels_of(image: Image.Image) -> Pixels:
+    image = upright(image)
     mode = image.mode
     if image.has_transparency_data and mode[0] not in "IF":
         mode = "RGBA"
@@ -122,25 +136,32 @@ class _File:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def decode(self, page: int | None, reduce: bool) -> tuple[Pixels, float]:
+    def opened(self, page: int | None) -> ImageFile.ImageFile | None:
         frame = self._frames[_page_index(page, len(self))]
-        if self._image is None:
-            check_size(*self._sizes[frame])
-            return to_eight_bits(deep_colour.decode_deep(self._stream, frame)), 1.0
         # An image decodes once, at one size, and a deep one's layout is known only until then.
         if self._spent:
             self._image, self._spent = kinds.open_image(self._stream), False
-        image = self._image
-        if len(self) > 1 or frame:
-            image.seek(frame)
+        if self._image and (len(self) > 1 or frame):
+            self._image.seek(frame)
+        return self._image
+
+    def content(self) -> bytes:
+        self._stream.seek(0)
+        return self._stream.read()
+
+    def decode(self, page: int | None, reduce: bool) -> tuple[Pixels, float]:
+        frame, image = self._frames[_page_index(page, len(self))], self.opened(page)
+        if image is None:
+            check_size(*self._sizes[frame])
+            return to_eight_bits(deep_colour.decode_deep(self._stream, frame)), 1.0
         check_size(*image.size)
         if deep_colour.is_deep_colour(image):
             self._spent = True
-            upright = Image.fromarray(to_eight_bits(deep_colour.decode_deep(self._stream, frame)))
+            shallow = Image.fromarray(to_eight_bits(deep_colour.decode_deep(self._stream, frame)))
             # OpenCV has turned a TIFF already.
             if image.format == "PNG":
-                upright.info["exif"] = image.getexif().tobytes()
-            return _pixels_of(upright), 1.0
+                shallow.info["exif"] = image.getexif().tobytes()
+            return _pixels_of(shallow), 1.0
         full_width = image.width
         if image.format in ("JPEG", "MPO") and min(image.size) >= 2 * _ENOUGH_PIXELS:
             self._spent = True
@@ -170,7 +191,7 @@ def _open_stream(source: str | os.PathLike[str] | bytes) -> tuple[IO[bytes], byt
 
 def frame_index(image: Image.Image, page: int | None) -> int:
     """Of the given page of an opened image, or of the one that it is at."""
-    with _named_causes(), _LOADING:
+    with named_causes(), _LOADING:
         return image.tell() if page is None else _page_index(page, getattr(image, "n_frames", 1))
 
 
@@ -178,7 +199,7 @@ def snapshot(image: Image.Image, page: int | None) -> Image.Image:
     """A loaded copy of the given page, or of the one that `image` is at."""
     index = frame_index(image, page)
     # An opened image has one file position, whichever thread loads it.
-    with _named_causes(), _LOADING:
+    with named_causes(), _LOADING:
         current = image.tell()
         try:
             if index != current:
@@ -198,7 +219,7 @@ class Picture:
         # What gives the same picture again.
         self.source = source
         if isinstance(source, str | os.PathLike | bytes):
-            with _named_causes():
+            with named_causes():
                 self._source = _File(source)
             self.source = self._source.piped or source
         elif isinstance(source, Image.Image | np.ndarray):
@@ -214,9 +235,17 @@ class Picture:
         """The pixels, and how many pixels of the original each stands for along a side."""
         if not self._kept or self._kept[0] != (page, reduce):
             self._kept = None
-            with _named_causes():
+            with named_causes():
                 self._kept = (page, reduce), self._decode(page, reduce)
         return self._kept[1]
+
+    def opened(self, page: int) -> Image.Image | None:
+        """A file's page as Pillow has it, if Pillow can decode it."""
+        return self._source.opened(page) if isinstance(self._source, _File) else None
+
+    def content(self) -> bytes:
+        assert isinstance(self._source, _File)
+        return self._source.content()
 
     def _decode(self, page: int | None, reduce: bool) -> tuple[Pixels, float]:
         source = self._source

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2
+from pypdfium2 import raw
 
-from nrtr_cli.arrays import Pixels
+from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.errors import ImageError
 from nrtr_cli.images.files import MOST_PIXELS
 
@@ -20,9 +21,18 @@ _POINTS_PER_INCH = 72
 _PDFIUM = RLock()
 
 
+class ExistingText(NamedTuple):
+    text: str
+    # Left, bottom, right and top of each run of it, in the page's own coordinates.
+    boxes: Floats
+    # The boxes of its fields and notes, which hold text of any size.
+    fields: Floats
+    has_invisible: bool
+
+
 class Pdf:
     def __init__(self, source: str | bytes) -> None:
-        self._source = source
+        self.source = source
         with self._opened() as document:
             self.page_count = len(document)
         if self.page_count > MOST_PAGES:
@@ -32,10 +42,10 @@ class Pdf:
     def _opened(self) -> Iterator[Any]:
         """For each page anew, since a document keeps all that it has decoded."""
         try:
-            with _PDFIUM, closing(pypdfium2.PdfDocument(self._source)) as document:
+            with _PDFIUM, closing(pypdfium2.PdfDocument(self.source)) as document:
                 yield document
         except pypdfium2.PdfiumError as error:
-            locked = getattr(error, "err_code", None) == pypdfium2.raw.FPDF_ERR_PASSWORD
+            locked = getattr(error, "err_code", None) == raw.FPDF_ERR_PASSWORD
             raise ImageError(
                 "the PDF is locked with a password" if locked else f"the PDF is damaged: {error}"
             ) from error
@@ -54,3 +64,37 @@ class Pdf:
                 raise ImageError(f"the page is too large: {width:.0f} x {height:.0f} inches")
             with closing(page.render(dpi / _POINTS_PER_INCH, rev_byteorder=True)) as bitmap:
                 return np.ascontiguousarray(bitmap.to_numpy()[..., :3]), dpi
+
+    def layout(self, number: int) -> tuple[Floats, ExistingText]:
+        """The matrix from shares of the drawn page's sides to its own coordinates, and its text."""
+        with self._opened() as document:
+            page = document[number - 1]
+            place = pypdfium2.PdfPosConv(page, (0, 0, 1, 1, 0)).to_page
+            origin, text = np.array(place(0, 0)), page.get_textpage()
+            runs = [text.get_rect(index) for index in range(text.count_rects())]
+            modes = map(
+                raw.FPDFTextObj_GetTextRenderMode, page.get_objects([raw.FPDF_PAGEOBJ_TEXT])
+            )
+            existing = ExistingText(
+                text.get_text_bounded(),
+                np.reshape(runs, (-1, 4)),
+                np.reshape(list(_written_annotations(page)), (-1, 4)),
+                raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes,
+            )
+            return np.array([place(1, 0) - origin, place(0, 1) - origin, origin]), existing
+
+
+def _written_annotations(page: Any) -> Iterator[tuple[float, ...]]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        # The length counts a terminator of two bytes.
+        is_filled = raw.FPDFAnnot_GetStringValue(annotation, b"V", None, 0) > 2
+        if kind == raw.FPDF_ANNOT_FREETEXT or (kind == raw.FPDF_ANNOT_WIDGET and is_filled):
+            raw.FPDFAnnot_GetRect(annotation, box)
+            (left, right), (bottom, top) = (
+                sorted([box.left, box.right]),
+                sorted([box.bottom, box.top]),
+            )
+            yield left, bottom, right, top
+        raw.FPDFPage_CloseAnnot(annotation)

@@ -45,19 +45,19 @@ _CHANGED_VALUE = 0.4
 
 
 class Job(NamedTuple):
-    """One page of a region; its last page if `ends_region`."""
+    """One page of a region; its last page if `ends_input`."""
 
     crop: Crop | ImageError
     limits: Limits | None = None
     page: int | None = None  # set where the region named none and the file has several
-    ends_region: bool = True
+    ends_input: bool = True
     origin: Region | None = None
 
 
 class Outcome(NamedTuple):
     result: Reading | ImageError
     page: int | None
-    ends_region: bool
+    ends_input: bool
     # Where to load the crop again, if it may hold more than one line.
     second_look: Region | None = None
 
@@ -133,14 +133,14 @@ class Pipeline:
         loaded = [(crop.grey, limits) for crop, limits, *_ in group if isinstance(crop, Crop)]
         spelled = [(limits or self.options.limits).permit_spelling for _, limits in loaded]
         readings = iter(self.read_freely([grey for grey, _ in loaded], spelled))
-        for crop, limits, page, ends_region, origin in group:
+        for crop, limits, page, ends_input, origin in group:
             if not isinstance(crop, Crop):
-                yield Outcome(crop, page, ends_region)
+                yield Outcome(crop, page, ends_input)
                 continue
             free = next(readings)
             is_free = (limits or self.options.limits) == Limits()
             again = origin if is_free and may_hold_more(crop, free) else None
-            yield Outcome(self._answer(crop, free, limits), page, ends_region, again)
+            yield Outcome(self._answer(crop, free, limits), page, ends_input, again)
 
     # 2. Turn: read each crop upright, and again in the turns that it calls for.
 

@@ -104,7 +104,9 @@ def _scanned(rng: Random, textures: Textures, ink: Levels, cap_height: float) ->
     coarse = cv2.resize(ink, (max(1, round(columns * across)), max(1, round(rows * down))))
     # A light scan of large type loses its hairlines; small type would lose its marks too.
     is_light = cap_height * down > 19 and rng.random() < 0.5
-    bits = (coarse > (rng.uniform(0.5, 0.7) if is_light else rng.uniform(0.25, 0.52))).astype(np.float32)
+    bits = (coarse > (rng.uniform(0.5, 0.7) if is_light else rng.uniform(0.25, 0.52))).astype(
+        np.float32
+    )
     return cv2.resize(
         bits, (bits.shape[1], max(1, round(rows * across))), None, 0, 0, cv2.INTER_NEAREST
     )
