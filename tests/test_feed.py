@@ -57,7 +57,7 @@ def test_a_long_line_is_learned_through_the_windows_that_read_it():
 
 
 def test_the_central_frames_cover_each_line_once():
-    first, second = central_frames([1, 3], 8)
-    assert first.tolist() == list(range(8))
-    # Windows start six frames apart.
-    assert [6 * (frame // 8 - 1) + frame % 8 for frame in second] == list(range(20))
+    first, second = central_frames([1, 3], 24)
+    assert first.tolist() == list(range(24))
+    # Windows start 21 frames apart.
+    assert [21 * (frame // 24 - 1) + frame % 24 for frame in second] == list(range(66))

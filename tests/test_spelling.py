@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import ImageFilter
 from support import draw, nrtr, photographed
 
 from nrtr_cli import Recognizer
@@ -76,7 +77,8 @@ def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
 def test_the_option_and_a_pattern_turn_it_off(monkeypatch, options, asked):
     calls = []
     monkeypatch.setattr(Speller, "respell", lambda *given: calls.append(given) or {})
-    photographed(draw("Harbour")).save("photo.png")
+    # Blurred, since a sure reading is never respelled.
+    photographed(draw("Harbour").filter(ImageFilter.GaussianBlur(5))).save("photo.png")
     assert nrtr("recognize", "photo.png", *options).code == 0
     assert bool(calls) == asked
 

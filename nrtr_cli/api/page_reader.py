@@ -1,7 +1,10 @@
 """The Python interface for whole photos, screenshots, scans and PDFs."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from nrtr_cli import DEFAULT_DETECTOR, DEFAULT_MODEL
@@ -25,6 +28,7 @@ from nrtr_cli.store.folder import WORDS_FILE, read_config
 from nrtr_cli.store.registry import locate_model
 
 Pages = str | Iterable[int] | None
+_PAGES_THAT_REPAY_FORKING = 3
 
 
 class PageOutcome(NamedTuple):
@@ -53,6 +57,7 @@ class PageReader:
     """Finds and reads the text of whole images and PDFs. It can be shared between threads.
 
     `model` and `detector` are registered names, model folders or OWNER/REPO on the Hub.
+    `workers` are threads, or with `fork`, processes for several pages on Linux.
     """
 
     def __init__(
@@ -62,6 +67,7 @@ class PageReader:
         detector: Model = DEFAULT_DETECTOR,
         device: str = "cpu",
         workers: int | None = None,
+        fork: bool = False,
         spelling: bool = True,
     ) -> None:
         check_device(device)
@@ -73,6 +79,7 @@ class PageReader:
             "detector": portable(detector, finder),
             "device": device,
             "workers": workers,
+            "fork": fork,
             "spelling": spelling,
         }
         config, options = (
@@ -83,6 +90,8 @@ class PageReader:
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
         self.alphabet = config.alphabet
         self._workers = workers or usable_cores()
+        # A forked worker cannot use CUDA.
+        self._fork_from = _PAGES_THAT_REPAY_FORKING if fork and device == "cpu" else math.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self._settings), ()
@@ -93,7 +102,7 @@ class PageReader:
         first = next(sheets)
         if next(sheets, None):
             raise ImageError("the file has several pages; say which to read, or call read_many")
-        return self._read(first)
+        return self._read(first, self._workers)
 
     def read_many(
         self, images: Iterable[ImageSource], pages: Pages = None
@@ -103,24 +112,37 @@ class PageReader:
         return (outcome.result for outcome in self.run(images, pages))
 
     def run(self, images: Iterable[ImageSource], pages: Pages = None) -> Iterator[PageOutcome]:
-        tasks = _tasks(images, None if pages is None else PageRanges(pages))
-        return map_chunks(
-            self._run_tasks, ((1, task) for task in tasks), 1, self._workers, may_fork=False
-        )
+        return self._run(_tasks(images, None if pages is None else PageRanges(pages)))
 
-    def _read(self, sheet: Sheet) -> Page:
+    def _run(self, tasks: Iterator[_Task]) -> Iterator[PageOutcome]:
+        # Unlike tee, this lets go of each page's pixels as soon as its result is out.
+        waiting = deque(islice(tasks, 2))
+        # A lone page has the cores to itself.
+        threads = self._workers if len(waiting) == 1 else 1
+
+        def weighed() -> Iterator[tuple[int, Sheet | ImageError]]:
+            yield from [(1, task.sheet) for task in waiting]
+            for task in tasks:
+                waiting.append(task)
+                yield 1, task.sheet
+
+        work = partial(map, partial(self._result, threads=threads))
+        for result in map_chunks(work, weighed(), 1, self._workers, fork_from=self._fork_from):
+            sheet, place, count = waiting.popleft()
+            yield PageOutcome(
+                result, None if isinstance(sheet, ImageError) else sheet, place, count
+            )
+
+    def _read(self, sheet: Sheet, threads: int) -> Page:
         pixels, dpi = sheet.load()
-        return self.pipeline.read(pixels, sheet.number, dpi)
+        return self.pipeline.read(pixels, sheet.number, dpi, threads)
 
-    def _run_tasks(self, tasks: Iterable[_Task]) -> Iterator[PageOutcome]:
-        for sheet, place, count in tasks:
-            if isinstance(sheet, ImageError):
-                yield PageOutcome(sheet, None, place, count)
-                continue
-            try:
-                yield PageOutcome(self._read(sheet), sheet, place, count)
-            except ImageError as error:
-                yield PageOutcome(ImageError(str(error)), sheet, place, count)
+    def _result(self, sheet: Sheet | ImageError, threads: int) -> Page | ImageError:
+        try:
+            return sheet if isinstance(sheet, ImageError) else self._read(sheet, threads)
+        except ImageError as error:
+            # Its traceback would keep the pixels alive.
+            return ImageError(str(error))
 
 
 def _tasks(images: Iterable[ImageSource], ranges: PageRanges | None) -> Iterator[_Task]:

@@ -1,5 +1,6 @@
 """The Python interface, which the commands use too."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -33,6 +34,7 @@ Input = ImageSource | Region
 # Enough crops for the common widths to fill their batches.
 _BATCHES_PER_CHUNK = 4
 _LOADED_PER_CHUNK = 256
+_CROPS_THAT_REPAY_FORKING = 300
 # An image in memory counts as a crop for each of this many pixels, which bounds the look-ahead.
 _PIXELS_PER_CROP = 15_000
 # One prepares and scores a batch while the other waits for the GPU.
@@ -87,7 +89,8 @@ class Recognizer:
             "top_k": top_k,
             "details": details,
         }
-        self._device, self._workers, self._fork = device, workers or usable_cores(), fork
+        self._device, self._workers = device, workers or usable_cores()
+        self._fork_from = _CROPS_THAT_REPAY_FORKING if fork else math.inf
         self.config = read_config(folder)
         words = folder.absolute() / WORDS_FILE if spelling else None
         options = Options(batch_size or BATCH_SIZES[device], words, limits, rotate, top_k, details)
@@ -135,15 +138,13 @@ class Recognizer:
                 weighed,
                 size,
                 self._workers,
-                may_fork=self._fork,
+                fork_from=self._fork_from,
             )
         # A forked worker cannot use CUDA, so the workers only load.
         jobs: Iterator[Job] = map_chunks(
-            load, weighed, _LOADED_PER_CHUNK, self._workers, may_fork=self._fork
+            load, weighed, _LOADED_PER_CHUNK, self._workers, fork_from=self._fork_from
         )
-        return map_chunks(
-            self._read, ((1, job) for job in jobs), size, _GPU_THREADS, may_fork=False
-        )
+        return map_chunks(self._read, ((1, job) for job in jobs), size, _GPU_THREADS)
 
     @cached_property
     def _pages(self) -> PagePipeline:

@@ -94,7 +94,7 @@ def evaluate(
 
         sets = [(name, open_pages(Path(name), image_root)) for name in dataset]
         _check_outputs(outputs, [samples.origin for _, samples in sets], overwrite)
-        reader = PageReader(model, detector=detector, device=where, spelling=spelling)
+        reader = PageReader(model, detector=detector, device=where, fork=True, spelling=spelling)
         evaluations = evaluate_pages(sets, reader, model, json)
     else:
         raise UsageError("Pages are scored apart from crops, and without --lexicon or --protocol")

@@ -96,7 +96,11 @@ def read(
     if pages is not None:
         PageRanges(pages)  # a wrong one is named before anything is read
     reader = PageReader(
-        model, detector=detector, device=options.reading_device(device), spelling=spelling
+        model,
+        detector=detector,
+        device=options.reading_device(device),
+        spelling=spelling,
+        fork=True,
     )
     paths, guard = paths or [], Guard(overwrite)
     blocks = inputs.blocks(paths, files_from, null, draw)

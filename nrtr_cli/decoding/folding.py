@@ -29,12 +29,17 @@ class Folding:
             stand_ins = character.swapcase(), plain, plain.swapcase(), *alike
             self.target[token] = next(filter(None, map(usable.get, stand_ins)), self.target[token])
         self._targets: list[int] = self.target.tolist()
+        self._folds = not wanted.all()
 
     def tokens(self, tokens: Tokens) -> Tokens:
+        if not self._folds:
+            return tokens
         return tuple(filter(None, map(self._targets.__getitem__, tokens)))
 
     def chances(self, log_probabilities: Floats, classes: Integers) -> Floats:
         """The probability of each of `classes`, with what it inherits, along the last axis."""
+        if not self._folds:
+            return np.exp(log_probabilities.take(classes, -1)).astype(np.float64)
         members = self.target[:, None] == classes
         sources = np.flatnonzero(members.any(1))
         # In doubles, so that the order of the sum, which depends on `classes`, cannot show.

@@ -50,12 +50,15 @@ class Heads(Protocol):
 
 
 class CtcHead:
-    """All that reads a line too long for the decoder."""
+    """All that reads a line too long for the decoder, or a crop that leaves no doubt."""
 
-    def __init__(self, log_probabilities: Floats) -> None:
+    def __init__(self, log_probabilities: Floats | list[Floats]) -> None:
+        """By crop, frame and class; lines of different lengths come as a list."""
         self._scores = log_probabilities
 
     def read(self) -> list[Tokens]:
+        if isinstance(self._scores, list):
+            return [ctc.best_paths(line[None])[0] for line in self._scores]
         return ctc.best_paths(self._scores)
 
     def frames(self, row: int) -> Floats:
@@ -67,9 +70,19 @@ class CtcHead:
         classes = sorted({END}.union(*texts))
         column_of = {token: column for column, token in enumerate(classes)}.__getitem__
         rows, crops = np.unique([row for row, _ in guesses], return_inverse=True)
-        scores = self._scores if len(rows) == len(self._scores) else self._scores[rows]
-        chances = folding.chances(scores, np.array(classes))
+        chances = self._chances(rows, folding, np.array(classes))
         return ctc.log_likelihoods(chances, crops, [tuple(map(column_of, t)) for t in texts])
+
+    def _chances(self, rows: Integers, folding: Folding, classes: Integers) -> Floats:
+        scores = self._scores
+        if not isinstance(scores, list):
+            return folding.chances(scores if len(rows) == len(scores) else scores[rows], classes)
+        chances = np.zeros((len(rows), max(len(scores[row]) for row in rows), len(classes)))
+        # A line's end is followed by certain blanks, which change no likelihood.
+        chances[..., END] = 1
+        for padded, row in zip(chances, rows, strict=True):
+            padded[: len(scores[row])] = folding.chances(scores[row], classes)
+        return chances
 
     joint = likelihoods
 

@@ -1,11 +1,12 @@
 """Settles a doubtful reading of one word by the words that the model knows."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from nrtr_cli.alphabet import Alphabet, Tokens
+from nrtr_cli.alphabet import END, Alphabet, Tokens
 from nrtr_cli.decoding.folding import cased_like, no_folding, to_letters_and_digits
 from nrtr_cli.decoding.heads import Guess, Heads, winners
 from nrtr_cli.decoding.search import Beam, beam_search
@@ -21,6 +22,7 @@ CLEAR = np.log(0.92)
 _MARGIN = 0.5
 _MOST_RIVALS = 2
 _BEAM = Beam(width=8, depth=0.01, faintest=3e-3)
+_FAINTEST = math.log(_BEAM.faintest / 4)
 # What a text that is no single word counts as: a word of middling frequency.
 NEUTRAL_BONUS = 3.0
 
@@ -29,8 +31,9 @@ class Speller:
     def __init__(self, listed: WordList, alphabet: Alphabet) -> None:
         self._trie, self._bonuses, self._alphabet = Trie(listed.words), listed.bonuses, alphabet
         self._folding = to_letters_and_digits(alphabet)
-        self._letters = ["", *(c for c in alphabet.characters if c.isalpha() and not c.isupper())]
-        self._classes = np.array([0, *alphabet.encode("".join(self._letters))])
+        self._characters = ["", *alphabet.characters]
+        self._is_letter = np.array([c.isalpha() and not c.isupper() for c in self._characters])
+        self._best_bonus = max(listed.bonuses, default=0.0)
 
     def _listed_bonus(self, word: str) -> float:
         index = self._trie.index(word)
@@ -71,10 +74,19 @@ class Speller:
         assert match
         before, word, after = match.groups()
         bar = likelihood + self.bonus(word) - _MARGIN
-        frames = self._folding.chances(heads.frames(row), self._classes)
+        # All other texts share what this one leaves.
+        if math.log1p(-math.exp(likelihood)) + self._best_bonus < bar:
+            return []
+        frames = heads.frames(row)
+        seen = np.zeros_like(self._is_letter)
+        seen[self._folding.target[frames.max(0) > _FAINTEST]] = True
+        classes = np.append(END, np.flatnonzero(seen & self._is_letter))
+        letters = [self._characters[token] for token in classes.tolist()]
         scored = [
             (found.log_likelihood + bonus, found.text)
-            for found in beam_search(frames, self._letters, self._trie, _BEAM)
+            for found in beam_search(
+                self._folding.chances(frames, classes), letters, self._trie, _BEAM
+            )
             if (bonus := self._listed_bonus(found.text))
         ]
         rivals = [

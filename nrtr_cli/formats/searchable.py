@@ -41,14 +41,14 @@ class SearchablePdf:
 
     def add_page(self, sheet: Sheet, page: Page | None) -> None:
         """`page` is None if it could not be read. Raises ImageError if it cannot even be shown."""
-        if isinstance(sheet.source, rendering.Pdf):
-            self._source, operators = sheet.source, b""
+        if isinstance(sheet.document, rendering.Pdf):
+            self._source, operators = sheet.document, b""
             if page and page.lines:
-                operators = self._text.operators(page, *sheet.source.layout(sheet.number))
+                operators = self._text.operators(page, *sheet.document.layout(sheet.number))
             self._layers[sheet.number] = zlib.compress(operators, 1)
             return
         # One of its own, since the readers may be at other pages of theirs.
-        self._picture = self._picture or Picture(sheet.source)
+        self._picture = self._picture or Picture(sheet.document.source)
         added, to_points = add_image_page(self._pdf, self._picture, sheet.number, sound=bool(page))
         self._held += len(added.Resources.XObject.Scan.read_raw_bytes())
         self._write_on(added, self._text.operators(page, to_points, None) if page else b"")

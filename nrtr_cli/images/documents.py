@@ -3,9 +3,9 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,12 +23,37 @@ _HEADER_BYTES = 1024
 _RANGE = re.compile(r"\s*([0-9]{1,9})\s*(-\s*([0-9]{1,9})?\s*)?")
 
 
-class Sheet(NamedTuple):
-    """`load` gives the pixels, and for a PDF, their dots per inch."""
+class _Pages:
+    """Those of an image file, which stays open from one to the next."""
 
+    def __init__(self, source: ImageSource) -> None:
+        self.source, self._lock = source, Lock()
+
+    @cached_property
+    def picture(self) -> Picture:
+        return Picture(self.source)
+
+    def draw(self, number: int) -> tuple[Pixels, None]:
+        with self._lock:
+            return self.picture.pixels(number)[0], None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _latest_pages if isinstance(self.source, str) else _Pages, (self.source,)
+
+
+@lru_cache(1)
+def _latest_pages(path: str) -> _Pages:
+    """So that a worker process need not open a file again for each of its pages."""
+    return _Pages(path)
+
+
+class Sheet(NamedTuple):
     number: int
-    load: Callable[[], tuple[Pixels, int | None]]
-    source: "Pdf | ImageSource"
+    document: "Pdf | _Pages"
+
+    def load(self) -> tuple[Pixels, int | None]:
+        """The pixels, and for a PDF, their dots per inch."""
+        return self.document.draw(self.number)
 
 
 class PageRanges:
@@ -74,34 +99,20 @@ def _starts_a_pdf(header: bytes) -> bool:
     return bool(found) and b"\0" not in before
 
 
-def _pixels_of(image: Image.Image) -> tuple[Pixels, None]:
-    return Picture(image).pixels()[0], None
-
-
 def sheets_of(source: ImageSource, ranges: PageRanges | None) -> Iterator[Sheet]:
     source, is_pdf = _pdf_source(source)
-    load: Callable[[int], tuple[Pixels, int | None]]
-    if is_pdf:
-        from nrtr_cli.images.pdf import Pdf  # slow to import
-
-        assert isinstance(source, str | bytes)
-        pdf = Pdf(source)
-        origin: Pdf | ImageSource = pdf
-        count, load = pdf.page_count, pdf.draw
-    elif isinstance(source, Image.Image):
+    if isinstance(source, Image.Image):
         # Copied now, since its owner may move it on. With no pages named, it is the one it is at.
         wanted = ranges.among(getattr(source, "n_frames", 1)) if ranges else [source.tell() + 1]
-        return (
-            Sheet(n, partial(_pixels_of, snapshot(source, n if ranges else None)), source)
-            for n in wanted
-        )
-    else:
-        picture = Picture(source)
-        count, origin, lock = picture.page_count, picture.source, Lock()
+        return (Sheet(n, _Pages(snapshot(source, n if ranges else None))) for n in wanted)
+    document, count = _open(source, is_pdf)
+    return (Sheet(n, document) for n in (ranges.among(count) if ranges else range(1, count + 1)))
 
-        def load(number: int) -> tuple[Pixels, None]:
-            with lock:
-                return picture.pixels(number)[0], None
 
-    numbers = ranges.among(count) if ranges else range(1, count + 1)
-    return (Sheet(number, partial(load, number), origin) for number in numbers)
+def _open(source: ImageSource, is_pdf: bool) -> "tuple[Pdf | _Pages, int]":
+    if not is_pdf:
+        return (pages := _Pages(source)), pages.picture.page_count
+    from nrtr_cli.images.pdf import Pdf  # slow to import
+
+    assert isinstance(source, str | bytes)
+    return (pdf := Pdf(source)), pdf.page_count

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,10 @@ from nrtr_cli.recognition.details import character_edges
 from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import LONGEST_ASPECT, Crop, trim
 from nrtr_cli.recognition.pipeline import Pipeline
-from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE
+from nrtr_cli.runtime.parallel import map_chunks
 
-# Which way is up is judged on the middle of a few long strips, this many heights of each.
-_SAMPLED_STRIPS, _SAMPLED_LENGTH = 8, 7
-_STRIPS_PER_READ = 48
+# In thicknesses, the length of the strips that are read together.
+_LENGTH_PER_READ = 900
 # Text seldom runs against its page, so such a reading must be this many times as sure.
 _PAGE_ADVANTAGE = 4.0
 
@@ -31,9 +31,13 @@ _PAGE_ADVANTAGE = 4.0
 class Phrase(NamedTuple):
     """A strip that was read."""
 
+    piece: Piece
     strip: Strip
     confidence: float
     words: list[Word]
+    is_text: bool
+    # Its vote on whether the page runs in the direction in which it was cut, or the other way.
+    uprightness: float
 
 
 class PagePipeline:
@@ -44,16 +48,19 @@ class PagePipeline:
             Alphabet(crops.config.alphabet),
         )
 
-    def read(self, pixels: Pixels, number: int = 1, dpi: int | None = None) -> Page:
+    def read(
+        self, pixels: Pixels, number: int = 1, dpi: int | None = None, threads: int = 1
+    ) -> Page:
         pieces = find_pieces(self._detector, pixels)
-        direction = np.array([1.0, 0.0])
-        if self._crops.options.rotate:
-            direction = self._upright(pixels, pieces, page_direction(pieces))
-        phrases = [
-            phrase
-            for start in range(0, len(pieces), _STRIPS_PER_READ)
-            for phrase in self._phrases(pixels, pieces[start : start + _STRIPS_PER_READ], direction)
-        ]
+        direction = page_direction(pieces) if self._crops.options.rotate else np.array([1.0, 0.0])
+        phrases = self._read_all(pixels, pieces, direction, threads)
+        if sum(phrase.uprightness for phrase in phrases) < 0:
+            direction = -direction
+            # What did not read upside down may only have looked the same both ways.
+            again = [phrase.piece for phrase in phrases if phrase.uprightness >= 0]
+            phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
+            phrases += self._read_all(pixels, again, direction, threads)
+        phrases = [phrase for phrase in phrases if phrase.is_text]
         lines = _lines(phrases, direction, pixels.shape)
         blocks = (
             "\n".join(one.text for one in block)
@@ -64,46 +71,27 @@ class PagePipeline:
             number, pixels.shape[1], len(pixels), angle, "\n\n".join(blocks), tuple(lines), dpi
         )
 
-    def _read(
-        self, pixels: Pixels, strips: Sequence[Strip], advantage: float
-    ) -> list[tuple[Crop, FreeReading]]:
-        crops = [trim(strip.cut(pixels)) for strip in strips]
-        readings = self._crops.read_freely(
-            [crop.grey for crop in crops], [True] * len(crops), advantage
-        )
-        return list(zip(crops, readings, strict=True))
-
-    def _upright(self, pixels: Pixels, pieces: list[Piece], direction: Floats) -> Floats:
-        """`direction` or its opposite, whichever the text runs in."""
-        longest = sorted(pieces, key=lambda one: -len(one.outline))[:_SAMPLED_STRIPS]
-        samples = []
-        for strip in (strip_of(piece, direction) for piece in longest):
-            reach = min(1, _SAMPLED_LENGTH * strip.height / strip.length) / 2
-            samples.append(strip.part(0.5 - reach, 0.5 + reach))
-        votes = {0: 0.0, 180: 0.0}
-        for _, reading in self._read(pixels, samples, UPRIGHT_ADVANTAGE):
-            if reading.angle in votes:
-                votes[reading.angle] += (
-                    len(reading.text)
-                    * reading.chance_of(Orientation.UPRIGHT)
-                    * (0.2 + reading.confidence)
-                )
-        return -direction if votes[180] > votes[0] else direction
-
-    def _phrases(self, pixels: Pixels, pieces: list[Piece], direction: Floats) -> list[Phrase]:
-        found = [(piece, strip_of(piece, direction)) for piece in pieces]
-        found = [
-            (p, strip) for p, strip in found if strip.length < LONGEST_ASPECT * (strip.height - 1)
+    def _read_all(
+        self, pixels: Pixels, pieces: list[Piece], direction: Floats, threads: int
+    ) -> list[Phrase]:
+        strips = ((piece, strip_of(piece, direction)) for piece in pieces)
+        weighed = [
+            (math.ceil(strip.length / strip.height), (piece, strip))
+            for piece, strip in strips
+            if strip.length < LONGEST_ASPECT * (strip.height - 1)
         ]
-        readings = self._read(pixels, [strip for _, strip in found], _PAGE_ADVANTAGE)
-        return [
-            self._phrase(strip, crop, reading, pixels.shape)
-            for (piece, strip), (crop, reading) in zip(found, readings, strict=True)
-            if _is_text(piece, reading)
-        ]
+        work = partial(self._phrases, pixels)
+        return list(map_chunks(work, weighed, _LENGTH_PER_READ, threads))
+
+    def _phrases(self, pixels: Pixels, found: Iterable[tuple[Piece, Strip]]) -> Iterator[Phrase]:
+        cut = [(piece, strip, trim(strip.cut(pixels))) for piece, strip in found]
+        greys = [crop.grey for _, _, crop in cut]
+        readings = self._crops.read_freely(greys, [True] * len(cut), _PAGE_ADVANTAGE)
+        for (piece, strip, crop), reading in zip(cut, readings, strict=True):
+            yield self._phrase(piece, strip, crop, reading, pixels.shape)
 
     def _phrase(
-        self, strip: Strip, crop: Crop, reading: FreeReading, shape: tuple[int, ...]
+        self, piece: Piece, strip: Strip, crop: Crop, reading: FreeReading, shape: tuple[int, ...]
     ) -> Phrase:
         left, top, right, bottom = np.divide(
             crop.box, [round(strip.length), round(strip.height)] * 2
@@ -122,18 +110,20 @@ class PagePipeline:
                 1e-4 - np.log(places.chances.clip(1e-9, 1)), [w.start() for w in words]
             )
             shares = doubts / doubts.sum()
-        quads = strip.quads(begin + spans * (end - begin))
+        quads = _quads(strip.quads(begin + spans * (end - begin)), shape)
+        vote = (
+            len(reading.text) * reading.chance_of(Orientation.UPRIGHT) * (0.2 + reading.confidence)
+        )
         return Phrase(
+            piece,
             strip,
             confidence,
             [
-                Word(
-                    w[0],
-                    round((UNKNOWN not in w[0]) * reading.confidence**share, 4),
-                    _quad(quad, shape),
-                )
-                for w, share, quad in zip(words, shares.tolist(), quads, strict=True)
+                Word(w[0], round((UNKNOWN not in w[0]) * reading.confidence**share, 4), quad)
+                for w, share, quad in zip(words, shares.tolist(), quads, strict=False)
             ],
+            _is_text(piece, reading),
+            {0: vote, 180: -vote}.get(reading.angle, 0.0),
         )
 
 
@@ -144,14 +134,14 @@ def _is_text(piece: Piece, reading: FreeReading) -> bool:
     return bool(reading.text) and evidence > 0.94
 
 
-def _quad(corners: Floats, shape: tuple[int, ...]) -> Quad:
-    quad: Any = tuple(map(tuple, corners.round().clip(0, shape[1::-1]).astype(int).tolist()))
-    return quad  # type: ignore[no-any-return]
+def _quads(corners: Floats, shape: tuple[int, ...]) -> list[Quad]:
+    quads = corners.round().clip(0, shape[1::-1]).astype(int).tolist()
+    return [(tuple(a), tuple(b), tuple(c), tuple(d)) for a, b, c, d in quads]
 
 
 def _lines(phrases: list[Phrase], direction: Floats, shape: tuple[int, ...]) -> list[Line]:
     axes, boxes = np.array([direction, direction[::-1] * (-1, 1)]), []
-    for number, (strip, _, _) in enumerate(phrases):
+    for number, strip in enumerate(phrase.strip for phrase in phrases):
         (left, start_y), (right, end_y) = (strip.centre[[0, -1]] @ axes.T).tolist()
         if strip.direction @ direction < 0.5:
             # Text across the page is a line of its own, where it begins.
@@ -169,7 +159,9 @@ def _lines(phrases: list[Phrase], direction: Floats, shape: tuple[int, ...]) -> 
             confidence = round(math.prod(part.confidence for part in parts), 4)
             text = " ".join(word.text for word in words)
             lines.append(
-                Line(text, confidence, _quad(_around(corners, along), shape), block, words)
+                Line(
+                    text, confidence, _quads(_around(corners, along)[None], shape)[0], block, words
+                )
             )
     return lines
 

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
@@ -24,9 +26,9 @@ class Strip:
     centre: Floats  # evenly spaced points, from the text's start to its end
     height: float
 
-    @property
+    @cached_property
     def length(self) -> float:
-        return float(np.hypot(*np.diff(self.centre, axis=0).T).sum())
+        return sum(starmap(math.dist, pairwise(self.centre.tolist())))
 
     @property
     def direction(self) -> Floats:
@@ -42,12 +44,11 @@ class Strip:
         )
         return Strip(self.centre.mean(0) + np.array([-upwards, upwards]), self.length)
 
-    def part(self, start: float, end: float) -> "Strip":
-        """Between two shares of its length."""
-        return replace(self, centre=self._frame(np.linspace(start, end, len(self.centre)))[0])
-
     def _frame(self, shares: Floats) -> tuple[Floats, Floats]:
         """The centre and the downward direction at these shares of the length."""
+        if len(self.centre) == 2:
+            start, end = self.centre
+            return start + shares[:, None] * (end - start), self.direction[None, ::-1] * (-1, 1)
         places, known = shares * (len(self.centre) - 1), np.arange(len(self.centre))
         downs = np.gradient(self.centre, axis=0)[:, ::-1] * (-1, 1)
         downs /= np.hypot(*downs.T)[:, None].clip(1e-9)
@@ -64,6 +65,13 @@ class Strip:
 
     def cut(self, pixels: Pixels) -> Pixels:
         rows, columns = max(1, round(self.height)), max(1, round(self.length))
+        (x, y), (end_x, end_y) = self.centre[[0, -1]].tolist()
+        if len(self.centre) == 2 and y == end_y and end_x > x:
+            # Its edges lie between whole pixels.
+            top, left = round(y - rows / 2), round(x)
+            part = pixels[max(0, top) : top + rows, max(0, left) : left + columns]
+            if part.shape[:2] == (rows, columns):
+                return part
         centres, downs = self._frame((np.arange(columns) + 0.5) / columns)
         offsets = (np.arange(rows, dtype=np.float32) + 0.5 - rows / 2)[:, None]
         limit = np.array(pixels.shape[1::-1])

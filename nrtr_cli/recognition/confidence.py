@@ -27,7 +27,7 @@ def evidence(
 ) -> Floats:
     """A row for each guess: 1, its odds, those of its weakest character, its length, its bonus.
 
-    A long line has only the first two.
+    What the CTC head read alone has only the first two.
     """
     columns = [np.ones(len(guesses)), _log_odds(likelihoods)]
     if (weakest := heads.weakest(guesses, folding)) is not None:

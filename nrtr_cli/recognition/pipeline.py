@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.config import ModelConfig, Orientation
 from nrtr_cli.decoding.amounts import changes_value
 from nrtr_cli.decoding.constraints import Constraint, Limits
-from nrtr_cli.decoding.folding import Folding, to_lower_case
-from nrtr_cli.decoding.heads import CtcHead, Heads, heads_of
+from nrtr_cli.decoding.folding import Folding, no_folding, to_lower_case
+from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, heads_of
 from nrtr_cli.decoding.spelling import CLEAR, NEUTRAL_BONUS, Speller
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import Picture
@@ -31,7 +31,7 @@ from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE, is_better_turned, turns_to_try
 from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, may_hold_more, warning_for
-from nrtr_cli.runtime.engine import Engine
+from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.store.words import read_word_list
 
 # Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
@@ -40,6 +40,8 @@ _ENOUGH_DETAIL = 64
 _LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
+# A line that is this sure at the narrow stretch is not read again.
+_SURE_LINE = 0.8
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -165,37 +167,64 @@ class Pipeline:
         return best
 
     def _read_upright(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
-        readings: dict[int, FreeReading] = {}
-        for members, heads, orientations in self._encode(greys):
+        lines, crops = dict[int, Pixels](), dict[int, Pixels]()
+        for index, grey in enumerate(greys):
+            (lines if windows.is_long(grey, self.config) else crops)[index] = grey
+        readings = self._read_lines(lines, windows.NARROW)
+        doubtful = {i: lines[i] for i, one in readings.items() if _is_worth_widening(one)}
+        for index, wide in self._read_lines(doubtful, windows.WIDE).items():
+            readings[index] = max(wide, readings[index], key=lambda one: one.text_confidence)
+        for members, encoding in self._encode(crops):
             spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
-            readings.update(zip(members, self._decode(heads, orientations, spellable), strict=True))
+            readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
         return [readings[index] for index in range(len(greys))]
 
     # 3. Encode: crops in batches of one width, and long lines through overlapping windows.
 
-    def _encode(
-        self, greys: Sequence[Pixels]
-    ) -> Iterator[tuple[Sequence[int], Heads, Floats | None]]:
+    def _encode(self, crops: dict[int, Pixels]) -> Iterator[tuple[Sequence[int], Encoding]]:
         settings = self.config.preprocessing
         buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self.options.batch_size))
-        for index, grey in enumerate(greys):
-            if windows.is_long(grey, self.config):
-                space = self._alphabet.token_of.get(" ")
-                frames, orientations = windows.encode_line(self.engine, grey, settings, space)
-                yield [index], CtcHead(frames), orientations
-            else:
-                fitted = fit(grey, settings)
-                width = fitted.shape[1]
-                buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
+        for index, grey in crops.items():
+            fitted = fit(grey, settings)
+            width = fitted.shape[1]
+            buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
         for batch in buckets.all_batches():
-            members, crops = zip(*batch, strict=True)
-            encoding = self.engine.encode(standardize(crops))
-            heads = heads_of(self.engine, encoding, self._alphabet, self.config.max_length)
-            yield members, heads, encoding.orientations
+            members, fitted_crops = zip(*batch, strict=True)
+            yield members, self.engine.encode(standardize(fitted_crops))
+
+    def _read_lines(self, lines: dict[int, Pixels], stretch: float) -> dict[int, FreeReading]:
+        if not lines:
+            return {}
+        space, settings = self._alphabet.token_of.get(" "), self.config.preprocessing
+        frames, orientations = windows.encode_lines(
+            self.engine, list(lines.values()), settings, stretch, space
+        )
+        return dict(zip(lines, self._likeliest(CtcHead(frames), orientations, {}), strict=True))
 
     # 4. Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
 
     def _decode(
+        self, encoding: Encoding, spellable: dict[int, Pixels]
+    ) -> Iterator[tuple[int, FreeReading]]:
+        """The decoder and spelling see only the rows of which the CTC head is in doubt."""
+        doubtful = np.arange(len(encoding.memory))
+        if encoding.ctc is not None:
+            head = CtcHead(encoding.ctc)
+            drafts = list(enumerate(head.read()))
+            likelihoods = head.likelihoods(drafts, no_folding(self._alphabet))
+            is_clear = likelihoods >= CLEAR
+            clear, doubtful = list(compress(drafts, is_clear)), doubtful[~is_clear]
+            rows = evidence(head, clear, self._doubts, likelihoods[is_clear], [])
+            yield from (
+                (one.row, one) for one in self._readings(head, clear, rows, encoding.orientations)
+            )
+        if len(doubtful):
+            rest, places = encoding.of_rows(doubtful), doubtful.tolist()
+            heads = heads_of(self.engine, rest, self._alphabet, self.config.max_length)
+            words = {row: spellable[at] for row, at in enumerate(places) if at in spellable}
+            yield from zip(places, self._likeliest(heads, rest.orientations, words), strict=True)
+
+    def _likeliest(
         self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
     ) -> Iterator[FreeReading]:
         guesses = list(enumerate(heads.read()))
@@ -216,11 +245,16 @@ class Pipeline:
                 # That a word is not listed counts against it only where its letters are in doubt.
                 bonuses[row] = bonus if row in doubtful else max(bonus, NEUTRAL_BONUS)
         rows = evidence(heads, guesses, self._doubts, likelihoods, bonuses)
+        return self._readings(heads, guesses, rows, orientations)
+
+    def _readings(
+        self, heads: Heads, guesses: list[Guess], rows: Floats, orientations: Floats | None
+    ) -> Iterator[FreeReading]:
         chances = self._confidences(rows).tolist()
         odds = None if orientations is None else np.exp(orientations).tolist()
-        for row, tokens in guesses:
+        for (row, tokens), facts, chance in zip(guesses, rows, chances, strict=True):
             text = " ".join(self._alphabet.decode(tokens).split())
-            yield FreeReading(text, rows[row], chances[row], odds and odds[row], heads, row)
+            yield FreeReading(text, facts, chance, odds and odds[row], heads, row)
 
     def _confidences(self, rows: Floats) -> Floats:
         is_line = rows.shape[1] == len(self.config.line_calibration)
@@ -277,6 +311,10 @@ class Pipeline:
         if changes_value(free.text, text):
             return min(confidence, _CHANGED_VALUE, 1 - free.confidence)
         return confidence
+
+
+def _is_worth_widening(line: FreeReading) -> bool:
+    return line.text_confidence < _SURE_LINE and line.chance_of(Orientation.UPRIGHT) > 0.1
 
 
 def _is_clean(grey: Pixels) -> bool:

@@ -1,7 +1,7 @@
 """Reads lines wider than the widest input, through overlapping windows."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
@@ -49,42 +49,48 @@ def central_frames(window_counts: Sequence[int], frames: int) -> list[Integers]:
     return lines
 
 
-def _seam(earlier: Floats, later: Floats) -> int:
-    """The shared frame at which two windows agree best, by preference on a character."""
+def _seams(earlier: Floats, later: Floats) -> Integers:
+    """The shared frame at which each two windows agree best, by preference on a character."""
     agreement = np.exp(earlier + later)
-    scores = agreement[:, END + 1 :].sum(1) + 0.1 * agreement[:, END]
+    scores = agreement[..., END + 1 :].sum(2) + 0.1 * agreement[..., END]
     # A window is least sure near its own edge.
-    return int((scores * np.hanning(len(scores))).argmax())
+    seams: Integers = (scores * np.hanning(scores.shape[1])).argmax(1)
+    return seams
 
 
 def _mark_wide_gaps(ctc: Floats, space: int, frames_per_height: float) -> None:
     """A gap that runs past a window's edge is a margin to that window, so it gets no space."""
     classes = ctc.argmax(1)
-    for before, after in pairwise(np.flatnonzero(classes != END).tolist()):
-        if after - before > 1.6 * frames_per_height and space not in classes[[before, after]]:
-            middle = ctc[(before + after) // 2]
+    inked = np.flatnonzero(classes != END)
+    for gap in np.flatnonzero(np.diff(inked) > 1.6 * frames_per_height):
+        if space not in classes[inked[gap : gap + 2]]:
+            middle = ctc[inked[gap : gap + 2].sum() // 2]
             middle[[END, space]] = middle[[space, END]]
 
 
-def encode_line(
-    engine: Engine, grey: Pixels, settings: Preprocessing, space: int | None
-) -> tuple[Floats, Floats | None]:
-    """The windows' CTC frames joined by position, so that no text has to be matched up.
+def encode_lines(
+    engine: Engine,
+    greys: Sequence[Pixels],
+    settings: Preprocessing,
+    stretch: float,
+    space: int | None,
+) -> tuple[list[Floats], Floats | None]:
+    """Each line's CTC frames, joined by position, so that no text has to be matched up.
 
-    Also the log-probabilities of the line's orientations; both as a batch of one.
+    Also the log-probabilities of the lines' orientations.
     """
-    encoding = engine.encode(standardize(cut_windows(grey, settings, WIDE)))
-    windows, orientations = encoding.ctc, encoding.orientations
+    cuts = [cut_windows(grey, settings, stretch) for grey in greys]
+    _, windows, orientations = engine.encode(standardize(list(chain(*cuts))))
     assert windows is not None
-    shared = windows.shape[1] // _OVERLAP_PARTS
-    pieces, start = [], 0
-    for earlier, later in pairwise(windows):
-        seam = _seam(earlier[-shared:], later[:shared])
-        pieces.append(earlier[start : len(earlier) - shared + seam])
-        start = seam
-    ctc = np.concatenate([*pieces, windows[-1][start:]])
+    shared, counts = windows.shape[1] // _OVERLAP_PARTS, np.array(list(map(len, cuts)))
+    seams, firsts = _seams(windows[:-1, -shared:], windows[1:, :shared]), counts.cumsum() - counts
+    starts, ends = np.append(0, seams), np.append(seams - shared, 0) + windows.shape[1]
+    starts[firsts], ends[firsts - 1] = 0, windows.shape[1]
+    pieces = (window[start:end] for window, start, end in zip(windows, starts, ends, strict=True))
+    lines = [np.concatenate(list(islice(pieces, count))) for count in counts]
     if space is not None:
-        _mark_wide_gaps(ctc, space, len(ctc) * grey.shape[0] / grey.shape[1])
+        for grey, line in zip(greys, lines, strict=True):
+            _mark_wide_gaps(line, space, len(line) * grey.shape[0] / grey.shape[1])
     if orientations is not None:
-        orientations = np.log(np.exp(orientations).mean(0, keepdims=True))
-    return ctc[None], orientations
+        orientations = np.log(np.add.reduceat(np.exp(orientations), firsts) / counts[:, None])
+    return lines, orientations

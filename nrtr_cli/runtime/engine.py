@@ -12,6 +12,9 @@ class Encoding(NamedTuple):
     ctc: Floats | None  # crop, frame, class
     orientations: Floats | None  # crop, Orientation
 
+    def of_rows(self, rows: Integers) -> "Encoding":
+        return Encoding(*(None if part is None else part[rows] for part in self))
+
 
 class Engine(Protocol):
     def encode(self, crops: Levels) -> Encoding: ...

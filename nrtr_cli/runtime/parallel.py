@@ -19,7 +19,6 @@ Result = TypeVar("Result")
 Work = Callable[[Iterable[Item]], Iterable[Result]]
 Submit = Callable[[list[Item]], Future[list[Result]]]
 
-_LONG_JOB = 300
 _LEAST_SHARE = 6
 
 _inherited: Callable[[list[Any]], list[Any]]
@@ -98,7 +97,8 @@ class _LookAhead(Generic[Item]):
         """Smaller ones towards the end, so that the workers finish together."""
         least = min(size // _LEAST_SHARE + 1, math.ceil(self.weight / workers))
         while self.items:
-            chunk, left = [], self.weight - max(least, min(size, self.weight // (workers + 1)))
+            share = self.weight // (workers + 1) if workers > 1 else size
+            chunk, left = [], self.weight - max(least, min(size, share))
             while self.items and self.weight > left:
                 weight, item = self.items.popleft()
                 self.weight -= weight
@@ -113,16 +113,20 @@ def map_chunks(
     size: int,
     workers: int,
     *,
-    may_fork: bool,
+    fork_from: float = math.inf,
 ) -> Iterator[Result]:
-    """Each item comes after its weight, of at least 1, and `size` is the weight of a chunk."""
+    """Each item comes after its weight, of at least 1, and `size` is the weight of a chunk.
+
+    The workers are threads, or processes if at least `fork_from` items are waiting.
+    """
     most = size * (workers + 1)
-    ahead = _LookAhead(items, most)
-    if len(ahead.items) <= 1 and ahead.weight < most:
-        yield from work([item for _, item in ahead.items])
+    ahead = _LookAhead(items, most if workers > 1 else size)
+    if workers == 1 or (len(ahead.items) <= 1 and ahead.weight < most):
+        for chunk in ahead.chunks(size, 1):
+            yield from work(chunk)
         return
-    # Only a long job repays forking, and only Linux forks safely.
-    forks = may_fork and workers > 1 and len(ahead.items) >= _LONG_JOB and sys.platform == "linux"
+    # Only Linux forks safely.
+    forks = len(ahead.items) >= fork_from and sys.platform == "linux"
     running: deque[Future[list[Result]]] = deque()
     with (_forks if forks else _threads)(work, workers) as submit:
         for chunk in ahead.chunks(size, workers):
