@@ -27,7 +27,7 @@ from nrtr_cli.recognition.confidence import confidences, evidence
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import Crop, trim
-from nrtr_cli.recognition.preprocessing import fit, standardize
+from nrtr_cli.recognition.preprocessing import WIDE, fit, standardize
 from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE, is_better_turned, turns_to_try
 from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, may_hold_more, warning_for
@@ -40,8 +40,8 @@ _ENOUGH_DETAIL = 64
 _LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
-# A line that is this sure at the narrow stretch is not read again.
-_SURE_LINE = 0.8
+# A reading that is this sure gets no second look.
+_SURE_ENOUGH = 0.5
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -167,25 +167,35 @@ class Pipeline:
         return best
 
     def _read_upright(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
+        """What is left in doubt gets a second look, at wider letters."""
+        best = self._look(greys, spelled, 1)
+        again = [index for index, one in enumerate(best) if _is_worth_widening(one)]
+        wider = self._look([greys[i] for i in again], [spelled[i] for i in again], WIDE)
+        for index, wide in zip(again, wider, strict=True):
+            best[index] = max(best[index], wide, key=lambda one: one.text_confidence)
+        return best
+
+    def _look(
+        self, greys: Sequence[Pixels], spelled: Sequence[bool], stretch: float
+    ) -> list[FreeReading]:
         lines, crops = dict[int, Pixels](), dict[int, Pixels]()
         for index, grey in enumerate(greys):
             (lines if windows.is_long(grey, self.config) else crops)[index] = grey
-        readings = self._read_lines(lines, windows.NARROW)
-        doubtful = {i: lines[i] for i, one in readings.items() if _is_worth_widening(one)}
-        for index, wide in self._read_lines(doubtful, windows.WIDE).items():
-            readings[index] = max(wide, readings[index], key=lambda one: one.text_confidence)
-        for members, encoding in self._encode(crops):
+        readings = self._read_lines(lines, stretch)
+        for members, encoding in self._encode(crops, stretch):
             spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
             readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
         return [readings[index] for index in range(len(greys))]
 
     # 3. Encode: crops in batches of one width, and long lines through overlapping windows.
 
-    def _encode(self, crops: dict[int, Pixels]) -> Iterator[tuple[Sequence[int], Encoding]]:
+    def _encode(
+        self, crops: dict[int, Pixels], stretch: float
+    ) -> Iterator[tuple[Sequence[int], Encoding]]:
         settings = self.config.preprocessing
         buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self.options.batch_size))
         for index, grey in crops.items():
-            fitted = fit(grey, settings)
+            fitted = fit(grey, settings, stretch)
             width = fitted.shape[1]
             buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
         for batch in buckets.all_batches():
@@ -313,8 +323,8 @@ class Pipeline:
         return confidence
 
 
-def _is_worth_widening(line: FreeReading) -> bool:
-    return line.text_confidence < _SURE_LINE and line.chance_of(Orientation.UPRIGHT) > 0.1
+def _is_worth_widening(one: FreeReading) -> bool:
+    return one.text_confidence < _SURE_ENOUGH and one.chance_of(Orientation.UPRIGHT) > 0.1
 
 
 def _is_clean(grey: Pixels) -> bool:

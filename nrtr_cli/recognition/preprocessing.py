@@ -10,6 +10,8 @@ from nrtr_cli.config import Preprocessing
 
 # In grey levels; keeps the noise of a blank crop from being stretched into shapes.
 _CONTRAST_FLOOR = 2.0
+# Narrow letters are quick to read. What they leave in doubt is read again, this much wider.
+WIDE = 1.4
 
 
 def ideal_width(shape: Sequence[int], settings: Preprocessing) -> float:
@@ -25,9 +27,9 @@ def resize(grey: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
-def fit(grey: Pixels, settings: Preprocessing) -> Pixels:
+def fit(grey: Pixels, settings: Preprocessing, stretch: float = 1.0) -> Pixels:
     """Resizes to one of a few widths, so that batches need no padding."""
-    ideal = ideal_width(grey.shape, settings)
+    ideal = stretch * ideal_width(grey.shape, settings)
     width = min(settings.widths, key=lambda candidate: max(candidate / ideal, ideal / candidate))
     return resize(grey, width, settings.height)
 

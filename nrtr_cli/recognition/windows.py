@@ -18,8 +18,6 @@ _LONGEST_WHOLE = 8.5
 _WINDOW_HEIGHTS = 7
 # A window shares this part of itself with the next.
 _OVERLAP_PARTS = 8
-# Stretches of a line: narrow letters are quick to read, and wide ones settle what is left in doubt.
-NARROW, WIDE = 0.9, 1.4
 
 
 def is_long(grey: Pixels, config: ModelConfig) -> bool:

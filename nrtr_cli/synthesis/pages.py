@@ -45,11 +45,19 @@ class _Sheet:
         )
 
     def _write(
-        self, font: Font, text: str, x: int, baseline: int, room: int, align: float = 0
+        self,
+        font: Font,
+        text: str,
+        x: int,
+        baseline: int,
+        room: int,
+        align: float = 0,
+        spread: float = 0,
     ) -> int:
         """As many of the words as fit; returns where they end."""
         rng, words = self._rng, [word for word in text.split() if font.draws(word)]
         gap = font.glyph("M").advance if font.monospaced else CAP_HEIGHT * rng.uniform(0.3, 0.8)
+        gap += spread * CAP_HEIGHT
         placed, pen = list[typesetting.Placed](), 0
         for word in words:
             glyphs = typesetting.shifted(
@@ -117,6 +125,33 @@ class _Sheet:
         for row in rows if ruled else ():
             self._rule((20, row), (edges[-1], row))
 
+    def ledger(self, font: Font, top: int, bottom: int) -> None:
+        """Amounts whose signs stand apart: near ones are part of them, and far ones alone."""
+        rng, width = self._rng, self._rng.choice((300, 450))
+        for baseline in range(top + 40, bottom - 10, round(CAP_HEIGHT * rng.uniform(1.8, 4))):
+            for left in range(20, _SIDE - width + 21, width):
+                sign, amount, room = rng.choice("-----−+$€"), patterns.decimal(rng)[:6], width - 120
+                if width > 300 and rng.random() < 0.4:
+                    self._write(font, sign, left, baseline, room)
+                    self._write(font, amount, left, baseline, room, 1)
+                else:
+                    text = rng.choice(
+                        (f"{sign} {amount}", f"{sign} {amount}", f"{amount} -", amount)
+                    )
+                    self._write(font, text, left, baseline, room + 40, 0, rng.uniform(0, 2))
+
+    def scattered(self, font: Font, top: int, bottom: int) -> None:
+        """Lone characters, such as a page's number, some in a box."""
+        rng = self._rng
+        for baseline in range(top + 70, bottom - 40, 150):
+            for left in range(rng.randint(60, 200), _SIDE - 150, rng.randint(250, 500)):
+                self._write(font, patterns.fill(rng, rng.choice("999A")), left, baseline, 60)
+                if rng.random() < 0.4:
+                    corner = left + rng.randint(40, 180), baseline + rng.randint(14, 35)
+                    cv2.rectangle(
+                        self.ink, (left - rng.randint(15, 55), baseline - 50), corner, 220, 2
+                    )
+
     def form(self, font: Font, top: int, bottom: int) -> None:
         rng, typed = self._rng, self._font() or font
         for baseline in range(top + 50, bottom - 20, rng.randint(60, 90)):
@@ -175,11 +210,19 @@ class _Sheet:
 
     def fill(self) -> None:
         rng, top = self._rng, self._rng.randint(0, 80)
-        parts = self.prose, self.table, self.form, self.chart, self.barcode
+        parts = (
+            self.prose,
+            self.table,
+            self.form,
+            self.chart,
+            self.barcode,
+            self.ledger,
+            self.scattered,
+        )
         while top < _SIDE - 120:
             bottom = min(_SIDE - 10, top + rng.randint(150, 600))
             if font := self._font():
-                rng.choices(parts, (3.5, 3.5, 2, 1, 0.3))[0](font, top, bottom)
+                rng.choices(parts, (3, 3, 2, 1, 0.3, 1.7, 3))[0](font, top, bottom)
             top = bottom + rng.randint(10, 60)
 
 

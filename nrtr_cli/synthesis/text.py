@@ -60,7 +60,7 @@ class TextSource:
             self._european_word: (4, 4, 13),
             self._other_script: (2.2, 2, 7),
             self._marked_word: (6, 13, 9),
-            self._two_words: (2.5, 5, 2),
+            self._two_words: (4.5, 5, 2),
             self._phrase: (0, 2, 14),
             self._letters: (4, 4, 2),
             self._any_characters: (1.2, 2, 3),

@@ -13,7 +13,7 @@ from nrtr_cli.images.files import load_image
 from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.margins import trim
-from nrtr_cli.recognition.preprocessing import fit
+from nrtr_cli.recognition.preprocessing import WIDE, fit
 from nrtr_cli.synthesis.synthesizer import Synthesizer
 from nrtr_cli.training.augmentation import augment
 from nrtr_cli.training.batches import Batch, Example
@@ -23,7 +23,8 @@ from nrtr_cli.training.sieve import Sieve
 
 _ORIENTATION_WEIGHTS = (0.957, 0.004, 0.02, 0.004, 0.015)
 _MOST_CHARACTERS_PER_HEIGHT = 8
-_WIDE_SHARE = 0.3
+# The shares that are learned as a second look sees them.
+_WIDE_LINES, _WIDE_CROPS = 0.25, 0.1
 # Stacked letters are met turned by 270 degrees from the way in which they are read.
 _STACKED_ORIENTATION_WEIGHTS = (0.85, 0.01, 0.03, 0.11, 0)
 
@@ -90,9 +91,8 @@ class Feed:
     def _windows(self, rng: Random, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing
         if windows.is_long(grey, self._config):
-            stretch = windows.WIDE if rng.random() < _WIDE_SHARE else windows.NARROW
-            return windows.cut_windows(grey, settings, stretch)
-        return [fit(grey, settings)]
+            return windows.cut_windows(grey, settings, WIDE if rng.random() < _WIDE_LINES else 1)
+        return [fit(grey, settings, WIDE if rng.random() < _WIDE_CROPS else 1)]
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
         generator = np.random.default_rng(rng.getrandbits(64))
