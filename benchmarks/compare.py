@@ -1,10 +1,11 @@
 """Times and scores nrtr beside RapidOCR and Tesseract, in one run.
 
 pip install rapidocr openvino && apt-get install tesseract-ocr
-python benchmarks/compare.py DATA_DIR [--plot docs/comparison.png]
+python benchmarks/compare.py DATA_DIR [--pages FOLDER...] [--baseline CHECKOUT] [--plot FILE]
 
 DATA_DIR holds the six benchmarks and receipt-lines as image folders. nrtr and Tesseract are
 timed as whole processes on files; RapidOCR is timed loaded, on images decoded beforehand.
+CHECKOUT is another commit of nrtr. The pages are compared as by pages.py.
 """
 
 import argparse
@@ -13,13 +14,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
+import pages
 import peers
 from matplotlib.figure import Figure
+from timing import NRTR, median_run, process_seconds, run, timed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.datasets.benchmarks import GROUPS
@@ -27,46 +30,38 @@ from nrtr_cli.evaluation.metrics import Protocol, score
 from nrtr_cli.evaluation.selection import open_test_set
 from nrtr_cli.runtime.cores import usable_cores
 
-NRTR = str(Path(sys.executable).with_name("nrtr"))
-
-
-def timed(work: Callable, *arguments: object) -> tuple[float, object]:
-    started = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - started, result
-
-
-def run(*command: object) -> subprocess.CompletedProcess:
-    return subprocess.run(list(map(str, command)), capture_output=True, check=True, text=True)
-
-
-def process_seconds(*command: object) -> float:
-    return statistics.median(timed(run, *command)[0] for _ in range(5))
+BASELINE = "nrtr, baseline"
+OPTIONS = ((), ("--allow", "A-Za-z0-9"), ("--pattern", "[A-Za-z0-9]{1,20}"), ("--details",))
 
 
 def median_milliseconds(read: Callable[[str], object], files: list[str]) -> float:
     return 1000 * statistics.median(timed(read, file)[0] for file in files)
 
 
-def recognize(files: list[str]) -> list[str]:
-    return [json.loads(line)["text"] for line in run(NRTR, "recognize", *files).stdout.splitlines()]
+def recognize(files: list[str], *options: str, checkout: Path | None = None) -> list[str]:
+    command = [sys.executable, "-m", "nrtr_cli"] if checkout else [NRTR]
+    rows = run(*command, "recognize", *files, *options, cwd=checkout).stdout.splitlines()
+    return [json.loads(line)["text"] for line in rows]
 
 
-def read_with_all(files: list[str], rapids: dict[str, peers.Rapid]) -> dict[str, tuple]:
+def read_with_all(files: list[str], rapids: dict, baseline: Path | None) -> dict[str, tuple]:
     """Each tool's seconds and texts."""
-    images = [cv2.imread(file) for file in files]
+    images, earlier = [cv2.imread(file) for file in files], partial(recognize, checkout=baseline)
     return {
-        "nrtr": sorted(timed(recognize, files) for _ in range(3))[1],
+        "nrtr": median_run(recognize, files),
+        **({BASELINE: median_run(earlier, files)} if baseline else {}),
         **{name: timed(rapid.read_decoded, images) for name, rapid in rapids.items()},
         "Tesseract": timed(peers.tesseract, files, usable_cores()),
     }
 
 
-def compare_words(sets: dict[str, list], rapids: dict[str, peers.Rapid]) -> dict[str, tuple]:
+def compare_words(sets: dict[str, list], rapids: dict, baseline: Path | None) -> dict[str, tuple]:
     crops = [(name, sample) for name in GROUPS["six"] for sample in sets[name]]
     print(f"| {len(crops):,} crops | crops/s | {' | '.join(GROUPS['six'])} | the six |")
     points = {}
-    for tool, (seconds, texts) in read_with_all([str(s.image) for _, s in crops], rapids).items():
+    for tool, (seconds, texts) in read_with_all(
+        [str(s.image) for _, s in crops], rapids, baseline
+    ).items():
         read = [(name, (s.text, text)) for (name, s), text in zip(crops, texts, strict=True)]
         accuracies = [
             score((pair for name, pair in read if name in names), Protocol.STANDARD).accuracy
@@ -77,9 +72,11 @@ def compare_words(sets: dict[str, list], rapids: dict[str, peers.Rapid]) -> dict
     return points
 
 
-def compare_lines(samples: list, rapids: dict[str, peers.Rapid]) -> None:
+def compare_lines(samples: list, rapids: dict, baseline: Path | None) -> None:
     print(f"\n| {len(samples):,} receipt lines | lines/s | character error rate |")
-    for tool, (seconds, texts) in read_with_all([str(s.image) for s in samples], rapids).items():
+    for tool, (seconds, texts) in read_with_all(
+        [str(s.image) for s in samples], rapids, baseline
+    ).items():
         scores = score(zip((s.text for s in samples), texts, strict=True), Protocol.CASELESS)
         print(f"| {tool} | {len(samples) / seconds:,.0f} | {scores.character_error_rate:.1f}% |")
 
@@ -128,27 +125,39 @@ def measure_eval(svt: list[str], data_dir: Path) -> None:
     print(f"recognize on the same crops: {process_seconds(NRTR, 'recognize', *svt):.2f} s")
 
 
-def plot(points: dict[str, tuple], path: Path) -> None:
-    figure = Figure((6.4, 3.4), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    for tool, point in points.items():
-        axes.scatter(*point, s=60, color="tab:blue" if tool == "nrtr" else "grey", zorder=2)
-        axes.annotate(tool, point, xytext=(0, -17), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlabel="Crops a second", ylabel="Word accuracy, %", ylim=(0, 100))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(x=0.15)
-    axes.grid(alpha=0.3)
+def measure_options(files: list[str]) -> None:
+    for options in OPTIONS:
+        print("recognize", *options, f"{median_run(recognize, files, *options)[0]:.2f} s")
+
+
+def plot(panels: dict[tuple[str, str], dict[str, tuple]], path: Path) -> None:
+    """Each panel has the titles of its axes, and each tool's speed and accuracy."""
+    figure = Figure((4.8 * len(panels), 3.2), dpi=110, layout="constrained")
+    for index, ((speed, accuracy), points) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(1, len(panels), index)
+        points.pop(BASELINE, None)
+        for tool, point in points.items():
+            axes.scatter(*point, s=60, color="tab:blue" if tool == "nrtr" else "grey", zorder=2)
+            offset = 0, (9 if "fastest" in tool else -17)
+            axes.annotate(tool, point, xytext=offset, textcoords="offset points", ha="center")
+        axes.set(xscale="log", xlabel=speed, ylabel=accuracy, ylim=(40, 104))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_formatter("")
+        axes.margins(x=0.2)
+        axes.grid(alpha=0.3)
     figure.savefig(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--pages", type=Path, nargs="+", default=[])
+    parser.add_argument("--baseline", type=Path)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take every nth crop, for a quick run")
     options = parser.parse_args()
     sets = {
-        name: list(open_test_set(name, options.data_dir, None).samples)
+        name: list(open_test_set(name, options.data_dir.absolute(), None).samples)
         for name in (*GROUPS["six"], "receipt-lines")
     }
     svt = [str(sample.image) for sample in sets["svt"]]
@@ -161,13 +170,16 @@ def main() -> None:
     for rapid in rapids.values():
         rapid.read_file(files[0])
 
-    points = compare_words(sets, rapids)
-    compare_lines(sets["receipt-lines"], rapids)
+    panels = {("Crops a second", "Word accuracy, %"): compare_words(sets, rapids, options.baseline)}
+    compare_lines(sets["receipt-lines"], rapids, options.baseline)
+    measure_options(files)
     compare_latency(files[::25], rapids)
     compare_large_inputs(files[0], str(sets["receipt-lines"][0].image), rapids)
     measure_eval(svt, options.data_dir)
+    if options.pages:
+        panels["Pages a second", "Word F1, mean of the sets"] = pages.compare(options.pages)
     if options.plot:
-        plot(points, options.plot)
+        plot(panels, options.plot)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Peak memory of `nrtr recognize` on one folder of many files, on Linux.
+"""Peak memory of `nrtr recognize` on a folder of many files, or of `read` on a long PDF, on Linux.
 
-python benchmarks/memory.py IMAGE COUNT...
+python benchmarks/memory.py IMAGE|PDF COUNT...
 
 Workers share pages with their parent, so the sum counts each page once.
 """
@@ -13,7 +13,10 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
+
+import pikepdf
 
 # Below the file systems' limits on links to one file.
 LINKS_PER_COPY = 30_000
@@ -28,16 +31,29 @@ def megabytes(pid: int) -> float:
     return 0.0
 
 
-def measure(image: Path, count: int) -> None:
+def many_crops(image: Path, count: int, folder: str) -> list[str]:
+    for number in range(count):
+        path = Path(folder, f"crop-{number}{image.suffix}")
+        if number % LINKS_PER_COPY == 0:
+            original = shutil.copyfile(image, path)
+        else:
+            os.link(original, path)
+    return ["recognize", folder]
+
+
+def many_pages(document: Path, count: int, folder: str) -> list[str]:
+    with pikepdf.open(document) as source, pikepdf.new() as long:
+        for page in islice(cycle(source.pages), count):
+            long.pages.append(page)
+        long.save(f"{folder}/long.pdf")
+    return ["read", "--json", f"{folder}/long.pdf"]
+
+
+def measure(file: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
-        for number in range(count):
-            path = Path(folder, f"crop-{number}{image.suffix}")
-            if number % LINKS_PER_COPY == 0:
-                original = shutil.copyfile(image, path)
-            else:
-                os.link(original, path)
+        arguments = (many_pages if file.suffix == ".pdf" else many_crops)(file, count, folder)
         started, peak = time.perf_counter(), 0.0
-        command = [sys.executable, "-m", "nrtr_cli", "recognize", folder]
+        command = [sys.executable, "-m", "nrtr_cli", *arguments]
         with subprocess.Popen(command, stdout=output) as process:
             while process.poll() is None:
                 peak = max(peak, megabytes(process.pid))

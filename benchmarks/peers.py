@@ -1,4 +1,4 @@
-"""RapidOCR and Tesseract, set up to read crops. As a script: RapidOCR on one file."""
+"""RapidOCR and Tesseract, set up for crops and pages. As a script: RapidOCR on one file."""
 
 import os
 import subprocess
@@ -12,22 +12,26 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.modules["openvino_telemetry"] = None
 
 
+def open_rapid(settings: dict, fastest: bool):
+    """Its fastest setting is OpenVINO, with lines that are not padded and no angle classifier."""
+    import rapidocr
+
+    if fastest:
+        models = Path(rapidocr.__file__).with_name("models")
+        settings = settings | {"Rec.rec_img_shape": [3, 48, 48], "Rec.rec_batch_num": 16}
+        for stage in ("Det", "Rec"):
+            # The same weights as the default engine's, which it would download again.
+            settings[f"{stage}.model_path"] = str(next(models.glob(f"*_{stage.lower()}_*")))
+            settings[f"{stage}.engine_type"] = rapidocr.EngineType.OPENVINO
+        settings["Global.use_cls"] = False
+    return rapidocr.RapidOCR(params={"Global.log_level": "error"} | settings)
+
+
 class Rapid:
     """Its recognizer alone, without the detector and the angle classifier."""
 
     def __init__(self, fastest: bool) -> None:
-        import rapidocr
-
-        settings = {"Global.log_level": "error", "Global.use_det": False, "Global.use_cls": False}
-        if fastest:
-            settings |= {
-                "Rec.engine_type": rapidocr.EngineType.OPENVINO,
-                "Rec.rec_img_shape": [3, 48, 48],
-                "Rec.rec_batch_num": 16,
-                # The same weights as the default engine's, which it would download again.
-                "Rec.model_path": str(next(Path(rapidocr.__file__).parent.glob("models/*_rec_*"))),
-            }
-        self.ocr = rapidocr.RapidOCR(params=settings)
+        self.ocr = open_rapid({"Global.use_det": False, "Global.use_cls": False}, fastest)
 
     def read_file(self, path: str) -> str:
         return "".join(self.ocr(path).txts or ())
@@ -40,14 +44,10 @@ class Rapid:
 
 
 class RapidPages:
-    """As installed: detector, angle classifier and recognizer."""
-
-    def __init__(self) -> None:
-        import numpy as np
-        import rapidocr
-
-        self.ocr = rapidocr.RapidOCR(params={"Global.log_level": "error"})
-        self.ocr(np.zeros((64, 64, 3), np.uint8))
+    def __init__(self, fastest: bool) -> None:
+        self.ocr = open_rapid({}, fastest)
+        # Text, so that every stage loads its model.
+        self.ocr(str(Path(__file__).parents[1] / "examples/pages/sign.jpg"))
 
     def read(self, paths: list[str]) -> list[list]:
         """Each page's lines, as text and corners."""
