@@ -10,7 +10,7 @@ import pytest
 from lxml import etree
 from PIL import Image
 from pytesseract.pytesseract import file_to_dict
-from support import nrtr, page_of
+from support import EXAMPLES, nrtr, page_of
 
 from nrtr_cli import Line, Page, Word
 from nrtr_cli.formats.drawing import draw_lines
@@ -55,6 +55,11 @@ def test_hocr_passes_a_public_checker_and_holds_the_result(notice):
         "bbox {} {} {} {}; x_wconf {}".format(*box, round(100 * confidence))
         for box, confidence in zip(boxes_in(row), confidences, strict=True)
     ]
+
+
+def test_the_lines_of_close_print_do_not_overlap():
+    document = nrtr("read", EXAMPLES / "pages/scan.tiff", "--pages", "1", "-f", "hocr").out
+    assert "not ok" not in hocr_tool("hocr-check", document)
 
 
 def test_hocr_keeps_any_name_as_text_and_a_page_for_what_cannot_be_read(notice):
@@ -133,9 +138,10 @@ def test_each_page_gets_a_drawing_of_its_own_name(notice):
 def test_drawings_are_not_read_again_and_replace_nothing_unasked(notice):
     assert nrtr("read", ".", "--draw", "seen").code == 0
     again = nrtr("read", ".", "--draw", "seen")
-    assert (again.code, "add --overwrite" in again.err) == (2, True)
+    assert (again.code, "add --overwrite" in again.err) == (1, True)
     assert nrtr("read", ".", "--draw", "seen", "--overwrite").out.count("Harbour") == 1
     drawing = Path("seen/notice.lines.png")
     drawing.write_bytes(content := Path(notice).read_bytes())
-    refused = nrtr("read", notice, drawing, "--draw", "seen", "--overwrite")
+    listed = "\n".join([notice, *["missing.png"] * 12, str(drawing)])
+    refused = nrtr("read", "--files-from", "-", "--draw", "seen", "--overwrite", stdin=listed)
     assert ("overwrite an input" in refused.err, drawing.read_bytes()) == (True, content)

@@ -156,10 +156,11 @@ def test_a_jpeg_is_turned_without_being_encoded_again(orientation):
     assert texts_of() == [WORDS]
 
 
-def test_a_photos_place_is_left_out():
+def test_a_photos_place_and_video_are_left_out():
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSMapDatum: "secret place"}
-    notice().save("a.jpg", exif=exif)
+    notice().save("a.jpg", exif=exif, comment="secret place", progressive=True)
+    Path("a.jpg").write_bytes(Path("a.jpg").read_bytes() + b"ftypmp42 secret place")
     make("a.jpg")
     assert b"secret place" in Path("a.jpg").read_bytes()
     assert b"secret place" not in Path("out.pdf").read_bytes()
@@ -174,10 +175,11 @@ def test_a_one_bit_scan_stays_small_and_keeps_its_paper_size():
     assert extract_text("out.pdf", page_numbers=[0]).split() == text.split("\f")[0].split()
 
 
-def test_a_fax_keeps_its_shape():
-    notice().convert("1").save("fax.tiff", dpi=(200, 100))
+@pytest.mark.parametrize(("orientation", "size"), [(1, [115.2, 144]), (6, [144, 115.2])])
+def test_a_fax_keeps_its_shape(orientation, size):
+    notice().convert("1").save("fax.tiff", dpi=(200, 100), tiffinfo={274: orientation})
     make("fax.tiff")
-    assert list(pypdf.PdfReader("out.pdf").pages[0].mediabox) == [0, 0, 115.2, 144]
+    assert list(pypdf.PdfReader("out.pdf").pages[0].mediabox) == [0, 0, *size]
 
 
 def test_every_letter_of_the_alphabet_comes_back(tmp_path):
@@ -201,6 +203,7 @@ def test_text_is_never_added_twice():
     ("drawing", "words"),
     [
         (b"/F 7 Tf 80 3 Td (Stamped) Tj", ["Gate", "Stamped"]),
+        (b"0.9 g /F 40 Tf 0 8 Td (COPY) Tj", ["Gate", "COPY"]),
         (b"3 Tr /F 3 Tf 120 3 Td (Gate) Tj", ["Gate"]),
     ],
 )
@@ -251,6 +254,39 @@ def test_pages_that_were_not_chosen_leave_no_trace():
     assert Path("out.pdf").read_bytes().count(b"JFIF") == 2
 
 
+def test_shared_resources_and_fields_bring_nothing_of_other_pages():
+    with pikepdf.open(scan("plain.pdf", "Gate", "Dock")) as pdf:
+        first, second = pdf.pages
+        first.Resources.Pattern = {"/P": {"/Resources": second.Resources}}
+        first.Resources.XObject.other = second.Resources.XObject.image
+        parent = pdf.make_indirect(pikepdf.Dictionary(T="form", Kids=[]))
+        for page, value in zip(pdf.pages, ("kept value", "secret value"), strict=True):
+            entries = {"Subtype": pikepdf.Name.Widget, "FT": pikepdf.Name.Tx, "Rect": [0, 0, 1, 1]}
+            field = pdf.make_indirect(
+                pikepdf.Dictionary(T=value, V=value, Parent=parent, **entries)
+            )
+            page.Annots = [field]
+            parent.Kids.append(field)
+        pdf.Root.AcroForm = {"/Fields": [parent]}
+        pdf.save("a.pdf")
+    make("a.pdf", "--pages", "1")
+    with pikepdf.open("out.pdf") as pdf:
+        values = {str(one.V) for one in pdf.objects if "/V" in one}
+    assert (values, Path("out.pdf").read_bytes().count(b"JFIF")) == (
+        {"kept value"},
+        1,
+    )
+
+
+def test_a_pages_flaws_cost_it_nothing():
+    with pikepdf.open(scan("plain.pdf", "Gate", "Dock")) as pdf:
+        pdf.pages[0].Contents = pikepdf.Array([pdf.pages[0].Contents, None])
+        pdf.pages[1].Resources.Font = []
+        pdf.save("a.pdf")
+    make("a.pdf")
+    assert texts_of() == [["Gate"], ["Dock"]]
+
+
 def test_what_cannot_be_read_keeps_its_place():
     writer = pypdf.PdfWriter()
     writer.add_blank_page(14_000, 14_000)
@@ -299,7 +335,7 @@ def test_no_file_is_replaced_unasked_and_no_input_ever():
     assert (texts_of(), Path("out.pdf").stat().st_mode & 0o777) == ([["Gate"]], 0o600)
 
 
-@pytest.mark.parametrize("out", ["nowhere/out.pdf", ".", os.devnull])
+@pytest.mark.parametrize("out", ["nowhere/out.pdf", ".", os.devnull, "-", "first-scan.png"])
 def test_a_place_that_cannot_be_written_is_named_before_reading(out):
     assert nrtr("read", scan("a.pdf", "Gate"), "--pdf", out, "--overwrite")[:2] == (2, "")
 

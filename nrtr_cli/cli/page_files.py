@@ -6,15 +6,15 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from nrtr_cli.api.page_reader import PageOutcome
 from nrtr_cli.cli.inputs import STDIN, Item
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.formats.pages import place_of
 from nrtr_cli.formats.terminal import tell
+from nrtr_cli.images.kinds import IMAGE_SUFFIXES
 from nrtr_cli.pages.page import Page
 
 _LONGEST_STEM_BYTES = 200
@@ -49,21 +49,19 @@ class Guard:
         if ((status := path.stat()).st_dev, status.st_ino) in self._inputs:
             raise UsageError(f"Writing {path} would overwrite an input")
 
-    @contextmanager
-    def writing(self, path: Path) -> Iterator[BinaryIO]:
-        target = path.resolve()
-        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
-            with (partial := Path(folder, "partial")).open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            self.check(path)
-            if target.exists():
-                shutil.copymode(target, partial)
-            partial.replace(target)
+    def publish(self, staged: Path, path: Path) -> None:
+        self.check(path)
+        if path.exists():
+            shutil.copymode(path, staged)
+        shutil.move(staged, os.path.realpath(path))
 
 
-def require_writable(folder: Path) -> None:
+def _staging(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    """Hidden, and on the target's disk, so that a file moves from it in one step."""
+    return tempfile.TemporaryDirectory(prefix=".", dir=folder)
+
+
+def _require_writable(folder: Path) -> None:
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
@@ -74,8 +72,9 @@ class Drawings:
     def __init__(self, folder: Path, guard: Guard) -> None:
         with suppress(OSError):
             folder.mkdir(parents=True)
-        require_writable(folder)
+        _require_writable(folder)
         self._folder, self._guard, self._uses = folder, guard, Counter[str]()
+        self._staging, self._replacements, self.failed = _staging(folder), list[str](), False
 
     def add(self, file: object, outcome: PageOutcome) -> None:
         from nrtr_cli.formats.drawing import draw_lines
@@ -88,20 +87,39 @@ class Drawings:
             # Files of different folders or kinds may share a name, and some disks ignore case.
             self._uses[stem.casefold()] += 1
             turn = self._uses[stem.casefold()]
-            path = self._folder / f"{stem}.lines{f'-{turn}' * (turn > 1)}.png"
-            self._guard.check(path)
-            with self._guard.writing(path) as picture:
-                draw_lines(sheet.load()[0], page).save(picture, "PNG", compress_level=1)
+            name = f"{stem}.lines{f'-{turn}' * (turn > 1)}.png"
+            draw_lines(sheet.load()[0], page).save(Path(self._staging.name, name), compress_level=1)
+            # A list may yet name the file that is there as an input.
+            if (self._folder / name).exists():
+                self._replacements.append(name)
+            else:
+                self._publish(name)
+
+    def _publish(self, name: str) -> None:
+        try:
+            self._guard.publish(Path(self._staging.name, name), self._folder / name)
+        except UsageError as error:
+            self.failed = True
+            tell(str(error))
+
+    def finish(self) -> None:
+        with self._staging:
+            for name in self._replacements:
+                self._publish(name)
 
 
 class PdfFile:
     def __init__(self, path: Path, guard: Guard, alphabet: str) -> None:
         from nrtr_cli.formats.searchable import SearchablePdf
 
+        # As when a glob of scans follows --pdf, and its own name is forgotten.
+        if path.suffix.lower() in IMAGE_SUFFIXES or str(path) == STDIN:
+            raise UsageError(f"--pdf takes the name of the PDF to write, which cannot be {path}")
         guard.check(path)
-        require_writable(path.resolve().parent)
+        self._folder = Path(os.path.realpath(path)).parent
+        _require_writable(self._folder)
         self._path, self._guard = path, guard
-        self._pdf, self.failed = SearchablePdf(alphabet, path.resolve().parent), False
+        self._pdf, self.failed = SearchablePdf(alphabet, self._folder), False
 
     def add(self, file: object, outcome: PageOutcome) -> None:
         self._guard.check(self._path)
@@ -128,8 +146,12 @@ class PdfFile:
 
     def finish(self) -> None:
         if self._pdf.has_content:
-            with self._guard.writing(self._path) as file:
-                self._pdf.save(file)
+            with _staging(self._folder) as folder:
+                with (staged := Path(folder, self._path.name)).open("wb") as file:
+                    self._pdf.save(file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                self._guard.publish(staged, self._path)
         else:
             self.failed = True
             tell(f"{self._path} was not written, since there is no page to put in it")

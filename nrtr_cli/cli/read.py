@@ -105,8 +105,8 @@ def read(
     paths, guard = paths or [], Guard(overwrite)
     blocks = inputs.blocks(paths, files_from, null, draw)
     guard.protect(inputs.files_of([*paths, *filter(None, [files_from])], draw))
-    searchable = PdfFile(pdf, guard, reader.alphabet) if pdf else None
-    drawings = Drawings(draw, guard) if draw else None
+    keepers: list[Drawings | PdfFile] = [Drawings(draw, guard)] if draw else []
+    keepers += [PdfFile(pdf, guard, reader.alphabet)] if pdf else []
     is_counted = (sys.stdout.isatty() or sys.stderr.isatty()) and files_from is None
     files = sum(1 for _ in inputs.files_of(paths, draw)) if is_counted else None
     writer = _writer(
@@ -117,10 +117,8 @@ def read(
         for block in blocks:
             items = map(_whole, guard.protecting(block))
             for fields, outcome in inputs.with_outcomes(items, run, PageOutcome):
-                if searchable:
-                    searchable.add(fields["file"], outcome)
-                if drawings:
-                    drawings.add(fields["file"], outcome)
+                for keeper in keepers:
+                    keeper.add(fields["file"], outcome)
                 if isinstance(outcome.result, ImageError):
                     failed = True
                     writer.write_error(fields, outcome.result, outcome.page)
@@ -129,9 +127,9 @@ def read(
                 sys.stdout.flush()
                 advance(more=(outcome.page_count - 1) * (outcome.place == 1))
     writer.close()
-    if searchable:
-        searchable.finish()
-    if failed or (searchable and searchable.failed):
+    for keeper in keepers:
+        keeper.finish()
+    if failed or any(keeper.failed for keeper in keepers):
         raise Exit(1)
 
 

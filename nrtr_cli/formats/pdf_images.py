@@ -1,6 +1,7 @@
 """An image file's page as a PDF's page that looks the same."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,6 +27,12 @@ _LONGEST_SIDE = 14_400
 _DEVICE_SPACES = {1: Name.DeviceGray, 3: Name.DeviceRGB, 4: Name.DeviceCMYK}
 _PROFILE_CHANNELS = {"GRAY": 1, "RGB ": 3, "CMYK": 4}
 _PNG_MODES = ("1", "L", "I;16", "P", "RGB")
+_MARKER, _START_OF_SCAN, _END_OF_IMAGE = re.compile(b"\xff([^\xff\0])"), b"\xda", b"\xff\xd9"
+# Comments, and all application segments but JFIF's, ICC's and Adobe's.
+_PRIVATE_MARKERS = {bytes([code]) for code in (0xFE, 0xE1, *range(0xE3, 0xEE), 0xEF)}
+_HARMLESS_TAGS = {
+    ExifTags.Base[name] for name in ("Orientation", "XResolution", "YResolution", "ResolutionUnit")
+}
 # For each EXIF orientation, the matrix that shows the stored image upright in the unit square.
 _UPRIGHT = {
     1: "1 0 0 1 0 0",
@@ -46,8 +53,9 @@ def add_image_page(pdf: Pdf, picture: Picture, number: int, *, sound: bool) -> t
     """
     with named_causes():
         image = picture.opened(number) or Image.fromarray(picture.pixels(number)[0])
-        stream, turn = _stream(pdf, picture, number, image, sound)
+        # First, since Pillow forgets a TIFF's orientation as it loads it.
         across, down = _resolution(image)
+        stream, turn = _stream(pdf, picture, number, image, sound)
     width, height = int(stream.Width), int(stream.Height)
     if turn > 4:
         width, height = height, width
@@ -112,14 +120,22 @@ def _colour_space(pdf: Pdf, channels: int, profile: bytes | None) -> Array | Nam
     return _DEVICE_SPACES[channels]
 
 
-def _jpeg(pdf: Pdf, image: Any, content: bytes) -> Stream:
-    if image.format == "MPO":
-        content = content[: image.mpinfo[0xB002][0]["Size"] or None]
-    # A PDF is for passing on, and does not show that it holds the place where a photo was taken.
-    has_place = ExifTags.IFD.GPSInfo in image.getexif() or b"GPS" in image.info.get("xmp", b"")
-    for marker, body in image.applist if has_place else ():
-        if marker == "APP1":
-            content = content.replace(b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body, b"", 1)
+def _bare(jpeg: bytes, image: Image.Image) -> Iterator[bytes]:
+    """Without what a PDF would pass on unseen: a place, a name, a thumbnail, a video after it."""
+    has_plain_exif = _HARMLESS_TAGS.issuperset(image.getexif())
+    yield jpeg[:2]
+    start = 2
+    while (found := _MARKER.search(jpeg, start)) and found[1] != _START_OF_SCAN:
+        start = found.end() + int.from_bytes(jpeg[found.end() : found.end() + 2])
+        segment = jpeg[found.start() : start]
+        if found[1] not in _PRIVATE_MARKERS or (has_plain_exif and segment[4:8] == b"Exif"):
+            yield segment
+    scans, end, _ = jpeg[start:].partition(_END_OF_IMAGE)
+    yield scans + end
+
+
+def _jpeg(pdf: Pdf, image: Image.Image, jpeg: bytes) -> Stream:
+    content = b"".join(_bare(jpeg, image))
     space = _colour_space(pdf, len(image.getbands()), image.info.get("icc_profile"))
     stream = _image(pdf, content, image.size, 8, Filter=Name.DCTDecode, ColorSpace=space)
     if image.mode == "CMYK":
@@ -172,7 +188,7 @@ def _fax(pdf: Pdf, image: Image.Image) -> Stream:
 
 
 def _lossless(pdf: Pdf, image: Image.Image, profile: bytes | None) -> Stream:
-    if image.has_transparency_data:
+    if image.has_transparency_data and image.mode != "I;16":
         colours = image.convert("RGBA")
         stream, alpha = _lossless(pdf, colours.convert("RGB"), profile), colours.getchannel("A")
         if alpha.getextrema() != (255, 255):

@@ -1,15 +1,15 @@
 """Invisible words for a PDF's page, each stretched over the printed one."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from pikepdf import Dictionary, Name, Object, Pdf
 
 from nrtr_cli.arrays import Floats
-from nrtr_cli.images.pdf import ExistingText
-from nrtr_cli.pages.page import Line, Page
+from nrtr_cli.images.existing_text import ExistingText
+from nrtr_cli.pages.page import Page
 
 # One glyph without ink stands for every character; recipes/make_blank_font.py writes it.
 FONT_FILE, FONT_NAME = Path(__file__).with_name("blank.ttf"), "NrtrBlank"
@@ -19,10 +19,9 @@ ADVANCE, DESCENT = 0.5, 0.2
 _LEAST_GAP = 0.2
 # How far a word may leave the printed one to stand in line, in font sizes, and to stand level.
 _MOST_SHIFT, _MOST_SLOPE = 0.25, 0.12
+_SIZE_OVER_INK = 1.15
 _SMALLEST = 0.1  # points
 _MOST_PER_CMAP_BLOCK = 100
-# A box of existing text that is this much thicker than a word is a watermark across it.
-_WATERMARK = 3
 
 
 class TextLayer:
@@ -80,14 +79,12 @@ class TextLayer:
     def operators(self, page: Page, to_points: Floats, existing: ExistingText | None) -> bytes:
         """For the words that the page lacks. `to_points` takes (x, y, 1) as shares of its sides."""
         scale, shown = to_points[:2] / [[page.width], [page.height]], list[str]()
-        known = "".join(existing.text.split()) if existing else ""
         for line in page.lines:
+            texts = [word.text for word in line.words]
             quads = np.array([word.quad for word in line.words]) @ scale + to_points[2]
-            lacking = np.ones(len(quads), bool)
-            if existing:
-                lacking = ~_are_covered(quads, existing) & _may_be_new(line, existing, known)
-            texts = [word.text for word, lacks in zip(line.words, lacking, strict=True) if lacks]
-            shown += self._words(texts, quads[lacking]) if texts else ()
+            lacking = ~existing.holds(texts, quads) if existing else np.ones(len(texts), bool)
+            if lacking.any():
+                shown += self._words(list(compress(texts, lacking)), quads[lacking])
         return "\n".join(shown).encode()
 
     def _words(self, texts: Sequence[str], quads: Floats) -> Iterator[str]:
@@ -115,34 +112,17 @@ def _settled(quads: Floats) -> tuple[Floats, Floats, Floats]:
     """
     centres, spans = quads.mean(1), (quads[:, 1:3] - quads[:, ::3]).mean(1)
     spans[~spans.any(1)] = _SMALLEST, 0
-    sizes = np.hypot(*(quads[:, :2] - quads[:, 2:]).mean(1).T).clip(_SMALLEST)
+    sizes = _SIZE_OVER_INK * np.hypot(*(quads[:, :2] - quads[:, 2:]).mean(1).T).clip(_SMALLEST)
     usual = np.median(sizes)
     sizes[abs(sizes - usual) < _MOST_SHIFT * usual] = usual
     across = abs(spans).sum(0).argmin()
     level = abs(spans[:, across]) < _MOST_SLOPE * abs(spans[:, 1 - across])
     spans[level, across] = 0
     middle = (centres[:, across].min() + centres[:, across].max()) / 2
-    reach = _MOST_SHIFT * sizes * level
+    reach = _MOST_SHIFT * sizes * level.all()
     centres[:, across] += (middle - centres[:, across]).clip(-reach, reach)
     return centres, spans, sizes
 
 
 def invisibly(operators: bytes, font: Name) -> bytes:
     return b"q BT 3 Tr %s 1 Tf\n%s\nET Q\n" % (font.unparse(), operators)
-
-
-def _may_be_new(line: Line, existing: ExistingText, known: str) -> bool:
-    """Another program's invisible copy of a line need not lie on it."""
-    return not (existing.has_invisible and "".join(line.text.split()) in known)
-
-
-def _are_covered(quads: Floats, existing: ExistingText) -> NDArray[np.bool]:
-    boxes, centres = np.concatenate([existing.boxes, existing.fields]), quads.mean(1)[:, None]
-    heights = np.hypot(*(quads[:, 0] - quads[:, 3]).T)[:, None]
-    outside = np.maximum(boxes[:, :2] - centres, centres - boxes[:, 2:]).max(2)
-    thicknesses = (boxes[:, 2:] - boxes[:, :2]).min(1)
-    thicknesses[len(existing.boxes) :] = 0
-    covered: NDArray[np.bool] = (
-        (outside < 0.3 * heights) & (thicknesses < _WATERMARK * heights)
-    ).any(1)
-    return covered

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import pikepdf
-from pikepdf import Dictionary, Name, Pdf
+from pikepdf import Array, Dictionary, Name, Pdf, Stream
 
 from nrtr_cli.errors import ImageError, NrtrError
 from nrtr_cli.formats.pdf_images import add_image_page
+from nrtr_cli.formats.pdf_pruning import isolate
 from nrtr_cli.formats.pdf_text import TextLayer, invisibly
 from nrtr_cli.images import pdf as rendering
 from nrtr_cli.images.documents import Sheet
@@ -98,20 +99,22 @@ class SearchablePdf:
                 self._pdf = document
                 self._open_files.push(opened.pop_all())
                 return
-            for index in () if is_whole else indices:
-                # Pages may share one list of resources, with the images of those left out.
-                document.pages[index].remove_unreferenced_resources()
+            if not is_whole:
+                isolate(document, indices)
             self._pdf.add_pages_from(document, indices)
             self._held += os.path.getsize(content) if isinstance(content, str) else len(content)
 
     def _write_on(self, page: pikepdf.Page, operators: bytes) -> None:
         if not operators:
             return
-        font = self._pdf.copy_foreign(self._text.font)
-        name = page.add_resource(font, Name.Font, _name_for(font, page))
+        name = _add_font(page, self._pdf.copy_foreign(self._text.font))
         drawing = zlib.compress(invisibly(operators, name))
+        own = page.get(Name.Contents)
+        parts = [
+            part for part in (own if isinstance(own, Array) else [own]) if isinstance(part, Stream)
+        ]
         # First, since the page's own drawing may leave any state behind.
-        page.contents_add(self._pdf.make_stream(drawing, Filter=Name.FlateDecode), prepend=True)
+        page.Contents = Array([self._pdf.make_stream(drawing, Filter=Name.FlateDecode), *parts])
         self._held += len(drawing)
 
     def _spill_if_full(self) -> None:
@@ -140,8 +143,11 @@ class SearchablePdf:
         self._open_files.close()
 
 
-def _name_for(font: pikepdf.Object, page: pikepdf.Page) -> Name:
-    """One that an earlier run, perhaps with another alphabet, has not given to its own font."""
-    fonts = page.resources.get(Name.Font, Dictionary())
-    names = (Name(f"/Nrtr{number}") for number in count())
-    return next(name for name in names if fonts.get(name, font).objgen == font.objgen)
+def _add_font(page: pikepdf.Page, font: pikepdf.Object) -> Name:
+    """Under a name that an earlier run, perhaps with another alphabet, has not given to its own."""
+    if not isinstance(page.resources.get(Name.Font), Dictionary):
+        page.resources.Font = Dictionary()
+    fonts, names = page.resources.Font, (Name(f"/Nrtr{number}") for number in count())
+    name = next(name for name in names if fonts.get(name, font) == font)
+    fonts[name] = font
+    return name

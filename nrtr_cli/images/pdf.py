@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pypdfium2
-from pypdfium2 import raw
 
 from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.errors import ImageError
+from nrtr_cli.images.existing_text import ExistingText
 from nrtr_cli.images.files import MOST_PIXELS
 
 DPI, LEAST_DPI = 300, 100
@@ -19,15 +19,6 @@ MOST_PAGES = 10_000
 _POINTS_PER_INCH = 72
 # PDFium is not thread-safe, not even for different documents.
 _PDFIUM = RLock()
-
-
-class ExistingText(NamedTuple):
-    text: str
-    # Left, bottom, right and top of each run of it, in the page's own coordinates.
-    boxes: Floats
-    # The boxes of its fields and notes, which hold text of any size.
-    fields: Floats
-    has_invisible: bool
 
 
 class Pdf:
@@ -45,7 +36,7 @@ class Pdf:
             with _PDFIUM, closing(pypdfium2.PdfDocument(self.source)) as document:
                 yield document
         except pypdfium2.PdfiumError as error:
-            locked = getattr(error, "err_code", None) == raw.FPDF_ERR_PASSWORD
+            locked = getattr(error, "err_code", None) == pypdfium2.raw.FPDF_ERR_PASSWORD
             raise ImageError(
                 "the PDF is locked with a password" if locked else f"the PDF is damaged: {error}"
             ) from error
@@ -68,33 +59,10 @@ class Pdf:
     def layout(self, number: int) -> tuple[Floats, ExistingText]:
         """The matrix from shares of the drawn page's sides to its own coordinates, and its text."""
         with self._opened() as document:
+            document.init_forms()
             page = document[number - 1]
             place = pypdfium2.PdfPosConv(page, (0, 0, 1, 1, 0)).to_page
-            origin, text = np.array(place(0, 0)), page.get_textpage()
-            runs = [text.get_rect(index) for index in range(text.count_rects())]
-            modes = map(
-                raw.FPDFTextObj_GetTextRenderMode, page.get_objects([raw.FPDF_PAGEOBJ_TEXT])
+            origin = np.array(place(0, 0))
+            return np.array([place(1, 0) - origin, place(0, 1) - origin, origin]), ExistingText(
+                page
             )
-            existing = ExistingText(
-                text.get_text_bounded(),
-                np.reshape(runs, (-1, 4)),
-                np.reshape(list(_written_annotations(page)), (-1, 4)),
-                raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes,
-            )
-            return np.array([place(1, 0) - origin, place(0, 1) - origin, origin]), existing
-
-
-def _written_annotations(page: Any) -> Iterator[tuple[float, ...]]:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        # The length counts a terminator of two bytes.
-        is_filled = raw.FPDFAnnot_GetStringValue(annotation, b"V", None, 0) > 2
-        if kind == raw.FPDF_ANNOT_FREETEXT or (kind == raw.FPDF_ANNOT_WIDGET and is_filled):
-            raw.FPDFAnnot_GetRect(annotation, box)
-            (left, right), (bottom, top) = (
-                sorted([box.left, box.right]),
-                sorted([box.bottom, box.top]),
-            )
-            yield left, bottom, right, top
-        raw.FPDFPage_CloseAnnot(annotation)

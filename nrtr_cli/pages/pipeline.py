@@ -97,7 +97,8 @@ class PagePipeline:
             crop.box, [round(strip.length), round(strip.height)] * 2
         )
         ends = ((left, right), (1 - bottom, 1 - top), (1 - right, 1 - left), (top, bottom))
-        (begin, end), strip = ends[reading.angle // 90], strip.turned(reading.angle)
+        (begin, end), across = ends[reading.angle // 90], np.array(ends[reading.angle // 90 - 1])
+        strip = strip.turned(reading.angle)
         words = list(re.finditer(r"\S+", reading.text))
         confidence = 0.0 if UNKNOWN in reading.text else reading.confidence
         spans, shares = np.array([(0.0, 1.0)]), np.ones(1)
@@ -110,7 +111,7 @@ class PagePipeline:
                 1e-4 - np.log(places.chances.clip(1e-9, 1)), [w.start() for w in words]
             )
             shares = doubts / doubts.sum()
-        quads = _quads(strip.quads(begin + spans * (end - begin)), shape)
+        quads = _quads(strip.quads(begin + spans * (end - begin), across), shape)
         vote = (
             len(reading.text) * reading.chance_of(Orientation.UPRIGHT) * (0.2 + reading.confidence)
         )

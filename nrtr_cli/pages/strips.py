@@ -55,11 +55,14 @@ class Strip:
         x, y, across, down = (np.interp(places, known, one) for one in (*self.centre.T, *downs.T))
         return np.column_stack([x, y]), np.column_stack([across, down])
 
-    def quads(self, spans: Floats) -> Floats:
-        """For each pair of shares of its length, four corners, clockwise from the top left."""
+    def quads(self, spans: Floats, across: Floats) -> Floats:
+        """For each pair of shares of its length, four corners, clockwise from the top left.
+
+        `across` has the shares of its height at which their top and bottom lie.
+        """
         centres, downs = self._frame(spans.ravel())
         tops, bottoms = (
-            (centres + side * downs * self.height / 2).reshape(-1, 2, 2) for side in (-1, 1)
+            (centres + downs * (share - 0.5) * self.height).reshape(-1, 2, 2) for share in across
         )
         return np.concatenate([tops, bottoms[:, ::-1]], axis=1)
 
