@@ -263,6 +263,19 @@ def test_a_tables_rows_stay_together_and_lone_digits_are_found(page_reader):
     assert page_errors(page_reader, [(text, page_of((620, 240), texts)[0])]) <= 0.02
 
 
+def test_signs_that_stand_apart_stay_with_their_amounts(page_reader):
+    cells = ["-    5.19", "708.75   -", "-  12.00", "+     3.40", "41.80", "-      0.07"]
+    texts = [
+        (x, 30 + 36 * n, 18, part)
+        for n, cell in enumerate(cells)
+        for x, part in ((30, "Balance"), (260, cell))
+    ]
+    expected = [" ".join(["Balance", *cell.split()]) for cell in cells]
+    pages = page_reader.read_many(page_of((480, 280), texts, font)[0] for font in FONTS)
+    rows = [pair for page in pages for pair in zip(expected, page.lines, strict=True)]
+    assert share(text == line.text for text, line in rows) >= 0.9
+
+
 @pytest.mark.parametrize(
     ("size", "height", "text"),
     [

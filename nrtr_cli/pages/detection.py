@@ -17,12 +17,12 @@ Network = Callable[[Pixels], Levels]
 _STRIDE, _ALIGNMENT = 2, 32
 # A larger picture is seen through tiles, each with this much of its surroundings.
 _TILE, _HALO = 1216, 64
-_CORE = 0.4
+_CORE = 0.3
 # The first look is at about this many pixels, unless that leaves a long picture too narrow.
 _FIRST_PIXELS, _FIRST_SHORT_SIDE = 600_000, 600
 _MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
 # In pixels: what the detector sees best, and what is thin enough to call for a closer look.
-_BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 24, 12.5, 16
+_BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 30, 12.5, 16
 # Wider looks follow at this factor, until the short side is no longer than these.
 _WIDENING, _COARSE_SIDE, _STRIP_SIDE = 3, 240, 80
 _MOST_OVERLAP = 0.35
@@ -68,7 +68,7 @@ def _maps(network: Network, image: Pixels) -> Levels:
     return maps
 
 
-def _pieces_at(network: Network, pixels: Pixels, scale: float) -> Iterator[Piece]:
+def _cores_at(network: Network, pixels: Pixels, scale: float) -> Iterator[Piece]:
     odds, thicknesses = _maps(network, _resized(pixels, scale))
     cores = (odds > math.log(_CORE / (1 - _CORE))).astype(np.uint8)
     # With two levels, text inside a ring of text is found too.
@@ -87,6 +87,28 @@ def _pieces_at(network: Network, pixels: Pixels, scale: float) -> Iterator[Piece
             continue
         score = float((0.5 + 0.5 * np.tanh(odds[box][inside] / 2)).mean())
         yield Piece((outline[:, 0] + 0.5) * (_STRIDE / scale), thickness / scale, score, scale)
+
+
+def _pieces_at(network: Network, pixels: Pixels, scale: float) -> list[Piece]:
+    """Level cores that nearly touch are joined, or the letter between them would be read twice."""
+    cores = sorted(_cores_at(network, pixels, scale), key=lambda core: core.outline[:, 0].min())
+    pieces, ends = list[Piece](), np.empty((len(cores), 3))
+    for core in cores:
+        (left, top), (right, bottom) = core.outline.min(0), core.outline.max(0)
+        end, y, thickness = ends[: len(pieces)].T
+        least, most = np.minimum(thickness, core.thickness), np.maximum(thickness, core.thickness)
+        fits = (abs(left - end) < 2 * CORE_INSET * least) & (most < 1.4 * least)
+        fits &= abs(y - (top + bottom) / 2) < 0.25 * least
+        at = int(fits.argmax()) if fits.any() else len(pieces)
+        pieces[at : at + 1] = [_joined(pieces[at], core) if fits.any() else core]
+        ends[at] = right, (top + bottom) / 2, core.thickness
+    return pieces
+
+
+def _joined(first: Piece, second: Piece) -> Piece:
+    lengths = len(first.outline), len(second.outline)
+    thickness, score = np.average([first[1:3], second[1:3]], 0, lengths).tolist()
+    return Piece(np.concatenate([first.outline, second.outline]), thickness, score, first.scale)
 
 
 def _closer_scale(pieces: list[Piece], scale: float) -> float | None:
@@ -129,7 +151,7 @@ def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
     area, short_side = math.prod(pixels.shape[:2]), min(pixels.shape[:2])
     closest = min(_MOST_ENLARGEMENT, math.sqrt(_MOST_PIXELS / area))
     first = min(1.0, closest, max(math.sqrt(_FIRST_PIXELS / area), _FIRST_SHORT_SIDE / short_side))
-    scale, pieces = first, list(_pieces_at(network, pixels, first))
+    scale, pieces = first, _pieces_at(network, pixels, first)
     latest = pieces
     for _ in range(2):
         # Text too small to be seen at all leaves a picture empty.
@@ -137,7 +159,7 @@ def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
         if closer is None or min(closer, closest) < 1.25 * scale:
             break
         scale = min(closer, closest)
-        latest = list(_pieces_at(network, pixels, scale))
+        latest = _pieces_at(network, pixels, scale)
         # The closer look replaces what was too thin to be told apart.
         pieces = [one for one in pieces if one.thickness * one.scale >= _THIN] + latest
     # A word may fill a narrow picture from side to side.

@@ -15,6 +15,7 @@ from nrtr_cli.config import Orientation
 from nrtr_cli.pages.detection import Network, Piece, find_pieces
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page, Quad, Word
+from nrtr_cli.pages.signs import AMOUNT, adds_a_sign, with_room_for_signs
 from nrtr_cli.pages.strips import Strip, page_direction, strip_of
 from nrtr_cli.recognition.details import character_edges
 from nrtr_cli.recognition.free_reading import FreeReading
@@ -26,6 +27,8 @@ from nrtr_cli.runtime.parallel import map_chunks
 _LENGTH_PER_READ = 900
 # Text seldom runs against its page, so such a reading must be this many times as sure.
 _PAGE_ADVANTAGE = 4.0
+_LEAST_EVIDENCE = 0.92
+_SURE_SIGN = 0.7
 
 
 class Phrase(NamedTuple):
@@ -38,6 +41,10 @@ class Phrase(NamedTuple):
     is_text: bool
     # Its vote on whether the page runs in the direction in which it was cut, or the other way.
     uprightness: float
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
 
 
 class PagePipeline:
@@ -60,7 +67,7 @@ class PagePipeline:
             again = [phrase.piece for phrase in phrases if phrase.uprightness >= 0]
             phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
             phrases += self._read_all(pixels, again, direction, threads)
-        phrases = [phrase for phrase in phrases if phrase.is_text]
+        phrases = self._with_signs(pixels, [phrase for phrase in phrases if phrase.is_text])
         lines = _lines(phrases, direction, pixels.shape)
         blocks = (
             "\n".join(one.text for one in block)
@@ -82,6 +89,18 @@ class PagePipeline:
         ]
         work = partial(self._phrases, pixels)
         return list(map_chunks(work, weighed, _LENGTH_PER_READ, threads))
+
+    def _with_signs(self, pixels: Pixels, phrases: list[Phrase]) -> list[Phrase]:
+        strips, wider = [phrase.strip for phrase in phrases], dict[int, tuple[Piece, Strip]]()
+        for index, phrase in enumerate(phrases):
+            if AMOUNT.fullmatch(phrase.text) and (
+                strip := with_room_for_signs(phrase.strip, strips, pixels)
+            ):
+                wider[index] = phrase.piece, strip
+        for index, signed in zip(wider, self._phrases(pixels, wider.values()), strict=True):
+            if signed.confidence > _SURE_SIGN and adds_a_sign(phrases[index].text, signed.text):
+                phrases[index] = signed
+        return phrases
 
     def _phrases(self, pixels: Pixels, found: Iterable[tuple[Piece, Strip]]) -> Iterator[Phrase]:
         cut = [(piece, strip, trim(strip.cut(pixels))) for piece, strip in found]
@@ -132,7 +151,7 @@ def _is_text(piece: Piece, reading: FreeReading) -> bool:
     """Text that is hard to read stays if the detector is sure of it; a short scrap needs both."""
     letters = sum(map(str.isalnum, reading.text)) + reading.text.count(UNKNOWN)
     evidence = piece.score + 0.35 * reading.confidence + 0.03 * min(letters, 5)
-    return bool(reading.text) and evidence > 0.94
+    return bool(reading.text) and evidence > _LEAST_EVIDENCE
 
 
 def _quads(corners: Floats, shape: tuple[int, ...]) -> list[Quad]:
