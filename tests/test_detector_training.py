@@ -3,8 +3,12 @@ from random import Random
 
 import numpy as np
 import pytest
+import torch
 from support import nrtr, page_of, write_pages
 
+from nrtr_cli.config import DetectorConfig
+from nrtr_cli.networks.detector import Detector
+from nrtr_cli.networks.packing import PackedDetector
 from nrtr_cli.synthesis.pages import DrawnPage
 from nrtr_cli.training.tiles import cut_tile, targets_for
 
@@ -53,3 +57,9 @@ def test_crops_cannot_teach_a_detector(word):
     Path("metadata.jsonl").write_text(f'{{"file_name": "{word}", "text": "Harbour"}}\n' * 3)
     result = nrtr("train", "--preset", "detector", "--data", ".", "--steps", 1, "--out", "model")
     assert (result.code, "no regions" in result.err) == (2, True)
+
+
+def test_the_exported_form_computes_the_same():
+    network = Detector(DetectorConfig()).eval()
+    pixels = torch.randint(256, (2, 64, 96, 3), dtype=torch.uint8)
+    assert torch.allclose(PackedDetector(network)(pixels), network(pixels), atol=1e-5)

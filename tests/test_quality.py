@@ -21,7 +21,7 @@ KINDS = {
     "words and codes": [
         "Bakery", "OPEN 24 HOURS", "21°C", "2031-11-08", "12:00pm", "(415) 555-0137", "Straße",
         "www.example.org/help", "000004023432", "SN-88K2-7741", "crème", "ATRWAYS", "77777777",
-        "__main__", "MAX_LINE_LENGTH", "0x7fe3a2c4", "means (i) the", "if (a[2] != b) {",
+        "__main__", "MAX_LINE_LENGTH", "0x7fe3a2c4", "means (i) the", "if (a[2] != b) {", "a = b",
     ],
     "amounts": [
         "€12.50", "£7.99", "¥3,400", ".535", "- 5.19", "-18.58", "1.5 mg", "42.10-", "(1,200.00)",

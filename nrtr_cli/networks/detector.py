@@ -32,14 +32,16 @@ class Detector(nn.Module):
         self.merge = Convolution(channels[0], _HEAD_CHANNELS, (1, 1))
         self.head = nn.Conv2d(_HEAD_CHANNELS, 8, 1)
 
+    def blocks(self, pixels: Tensor) -> Tensor:
+        count, rows, columns, _ = pixels.shape
+        return pixels.reshape(count, rows // 2, 2, columns // 2, 6).transpose(2, 3).flatten(3)
+
     def forward(self, pixels: Tensor) -> Tensor:
         """From RGB bytes (image, row, column, channel) to two maps at half the size.
 
         They hold the log-odds of a core, and the logarithm of the text's thickness over 16 px.
         """
-        count, rows, columns, _ = pixels.shape
-        blocks = pixels.reshape(count, rows // 2, 2, columns // 2, 6).transpose(2, 3).flatten(3)
-        maps, levels = (blocks.float() / 64 - 2).permute(0, 3, 1, 2), []
+        maps, levels = (self.blocks(pixels).float() * (1 / 64) - 2).permute(0, 3, 1, 2), []
         for level in self.convolutions:
             levels.append(maps := level(maps))
         for ascend, finer in zip(self.ascent[::-1], levels[-2::-1], strict=True):

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from nrtr_cli.arrays import Integers, Levels, Pixels
 from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Nrtr
-from nrtr_cli.networks.packing import with_packed_input
+from nrtr_cli.networks.packing import PackedDetector, with_packed_input
 from nrtr_cli.networks.quantization import quantize
 from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE
 
@@ -105,5 +105,7 @@ def export_detector(network: Detector, batches: Sequence[Pixels], folder: Path) 
         sides: Any = {
             side: 32 * torch.export.Dim(name, min=1) for side, name in ((1, "rows"), (2, "columns"))
         }
-        graph = _trace(network, {"pixels": pixels}, [{0: "batch"} | sides], ["maps"])
+        graph = _trace(
+            PackedDetector(network), {"pixels": pixels}, [{0: "batch"} | sides], ["maps"]
+        )
         quantize(graph, [{"pixels": batch} for batch in batches], folder / DETECTOR_FILE, sums=True)

@@ -1,4 +1,7 @@
-"""Rewrites the first convolution for ONNX Runtime, whose fast int8 kernel needs four channels."""
+"""Rewrites first convolutions for ONNX Runtime.
+
+Its fast int8 kernel needs four channels, and it is slow to move bytes about to give it them.
+"""
 
 from copy import deepcopy
 from typing import Any
@@ -7,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Convolution, Nrtr
 
 
@@ -37,3 +41,21 @@ def with_packed_input(network: Nrtr) -> Nrtr:
     if first.conv.stride == (2, 2) and not any(width % 4 for width in widths):
         packed.transform.convolutions[0] = _PackedConvolution(first)
     return packed
+
+
+class PackedDetector(Detector):
+    """Computes the same from runs of four pixels, which lie in memory as its channels do."""
+
+    def __init__(self, network: Detector) -> None:
+        super().__init__(network.config)
+        self.load_state_dict(network.state_dict())
+        first: Any = self.eval().get_submodule("convolutions.0.0")
+        # From 3 x 3 blocks of 2 x 2 pixels to 6 x 6 pixels, which end a window of two runs.
+        by_pixel = first.conv.weight.data.unflatten(1, (2, 2, 3)).permute(0, 4, 1, 5, 2, 3)
+        window = functional.pad(by_pixel.reshape(len(by_pixel), 6, 18), (6, 0))
+        convolution = nn.Conv2d(12, len(window), (6, 2), (4, 1), bias=False)
+        convolution.weight.data = window.unflatten(2, (2, 12)).permute(0, 3, 1, 2).contiguous()
+        first.conv = nn.Sequential(nn.ZeroPad2d((1, 0, 2, 0)), convolution)
+
+    def blocks(self, pixels: Tensor) -> Tensor:
+        return pixels.reshape(*pixels.shape[:2], pixels.shape[2] // 4, 12)

@@ -42,6 +42,8 @@ _LENGTH_PER_BATCH_ROW = 6
 _SURE = 0.9
 # A reading that is this sure gets no second look.
 _SURE_ENOUGH = 0.5
+# On a phrase of more characters the decoder takes many passes, and gains nothing.
+_LONGEST_DECODED = 14
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -216,18 +218,23 @@ class Pipeline:
     def _decode(
         self, encoding: Encoding, spellable: dict[int, Pixels]
     ) -> Iterator[tuple[int, FreeReading]]:
-        """The decoder and spelling see only the rows of which the CTC head is in doubt."""
+        """The decoder and spelling see only the short texts of which the CTC head is in doubt."""
         doubtful = np.arange(len(encoding.memory))
         if encoding.ctc is not None:
-            head = CtcHead(encoding.ctc)
+            head, space = CtcHead(encoding.ctc), self._alphabet.token_of.get(" ")
             drafts = list(enumerate(head.read()))
             likelihoods = head.likelihoods(drafts, no_folding(self._alphabet))
-            is_clear = likelihoods >= CLEAR
-            clear, doubtful = list(compress(drafts, is_clear)), doubtful[~is_clear]
-            rows = evidence(head, clear, self._doubts, likelihoods[is_clear], [])
-            yield from (
-                (one.row, one) for one in self._readings(head, clear, rows, encoding.orientations)
-            )
+            stands = likelihoods >= CLEAR
+            is_phrase = ~stands & [
+                len(text) > _LONGEST_DECODED and space in text for _, text in drafts
+            ]
+            if phrases := list(compress(drafts, is_phrase)):
+                likelihoods[is_phrase] = head.likelihoods(phrases, self._doubts)
+            stands |= is_phrase
+            standing, doubtful = list(compress(drafts, stands)), doubtful[~stands]
+            rows = evidence(head, standing, self._doubts, likelihoods[stands], [])
+            for reading in self._readings(head, standing, rows, encoding.orientations):
+                yield reading.row, reading
         if len(doubtful):
             rest, places = encoding.of_rows(doubtful), doubtful.tolist()
             heads = heads_of(self.engine, rest, self._alphabet, self.config.max_length)

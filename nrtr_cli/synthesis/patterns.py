@@ -77,6 +77,9 @@ def raised_cents(rng: Random) -> str:
 
 def formula(rng: Random) -> str:
     first, second = (rng.choice((decimal, decimal, number, quantity))(rng) for _ in range(2))
+    if rng.random() < 0.2:
+        operands = (rng.choice((fill(rng, "A").lower(), digits(rng, 1))) for _ in range(2))
+        return rng.choice(("{}", " {} ", " {} ")).format(rng.choice("===+-<>*/")).join(operands)
     before, after = rng.choice((("", ""), (" ", " "), (" ", " "), (" ", "")))
     whole = str(int(10 ** rng.uniform(0, 2)))
     forms = (
