@@ -54,7 +54,7 @@ class PackedDetector(Detector):
         by_pixel = first.conv.weight.data.unflatten(1, (2, 2, 3)).permute(0, 4, 1, 5, 2, 3)
         window = functional.pad(by_pixel.reshape(len(by_pixel), 6, 18), (6, 0))
         convolution = nn.Conv2d(12, len(window), (6, 2), (4, 1), bias=False)
-        convolution.weight.data = window.unflatten(2, (2, 12)).permute(0, 3, 1, 2).contiguous()
+        convolution.weight.data = window.reshape(-1, 6, 2, 12).permute(0, 3, 1, 2).contiguous()
         first.conv = nn.Sequential(nn.ZeroPad2d((1, 0, 2, 0)), convolution)
 
     def blocks(self, pixels: Tensor) -> Tensor:

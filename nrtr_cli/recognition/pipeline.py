@@ -3,36 +3,33 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
-from itertools import compress, groupby
+from functools import lru_cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from nrtr_cli.alphabet import UNKNOWN, Alphabet, Tokens
-from nrtr_cli.arrays import Floats, Pixels
+from nrtr_cli.arrays import Pixels
 from nrtr_cli.config import ModelConfig, Orientation
 from nrtr_cli.decoding.amounts import changes_value
 from nrtr_cli.decoding.constraints import Constraint, Limits
-from nrtr_cli.decoding.folding import Folding, no_folding, to_lower_case
-from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, heads_of
-from nrtr_cli.decoding.spelling import CLEAR, NEUTRAL_BONUS, Speller
+from nrtr_cli.decoding.folding import Folding
+from nrtr_cli.decoding.spelling import NEUTRAL_BONUS
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import Picture
 from nrtr_cli.images.regions import Region, cut_region
-from nrtr_cli.recognition import windows
-from nrtr_cli.recognition.buckets import WidthBuckets
-from nrtr_cli.recognition.confidence import confidences, evidence
+from nrtr_cli.recognition.confidence import evidence
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.look import Look
 from nrtr_cli.recognition.margins import Crop, trim
-from nrtr_cli.recognition.preprocessing import WIDE, fit, standardize
+from nrtr_cli.recognition.preprocessing import WIDE
 from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE, is_better_turned, turns_to_try
 from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, may_hold_more, warning_for
-from nrtr_cli.runtime.engine import Encoding, Engine
-from nrtr_cli.store.words import read_word_list
+from nrtr_cli.runtime.engine import Engine
 
 # Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
 _ENOUGH_DETAIL = 64
@@ -42,8 +39,6 @@ _LENGTH_PER_BATCH_ROW = 6
 _SURE = 0.9
 # A reading that is this sure gets no second look.
 _SURE_ENOUGH = 0.5
-# On a phrase of more characters the decoder takes many passes, and gains nothing.
-_LONGEST_DECODED = 14
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -116,18 +111,13 @@ class Pipeline:
         """`doubts` folds away what the confidence is not about; by default, case."""
         self.engine, self.config, self.options = engine, config, options
         self._alphabet = Alphabet(config.alphabet)
-        self._doubts = doubts or to_lower_case(self._alphabet)
+        self._look = Look(engine, config, options.batch_size, options.words, doubts)
         self.constraint = lru_cache(64)(partial(Constraint, self._alphabet))
         limited = options.limits != Limits() or options.top_k > 1
         self.usual_constraint = self.constraint(options.limits) if limited else None
         if options.limits.permit_spelling:
             # Now, so that forked workers share it.
-            _ = self._speller
-
-    @cached_property
-    def _speller(self) -> Speller | None:
-        words = self.options.words
-        return Speller(read_word_list(words), self._alphabet) if words else None
+            _ = self._look.speller
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         for group in _groups(jobs, _LENGTH_PER_BATCH_ROW * self.options.batch_size):
@@ -168,118 +158,17 @@ class Pipeline:
                 best[index] = reading
         return best
 
+    # 3. Look: encode and decode, and where that leaves doubt, again with wider letters.
+
     def _read_upright(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
-        """What is left in doubt gets a second look, at wider letters."""
-        best = self._look(greys, spelled, 1)
+        best = self._look.read(greys, spelled, 1)
         again = [index for index, one in enumerate(best) if _is_worth_widening(one)]
-        wider = self._look([greys[i] for i in again], [spelled[i] for i in again], WIDE)
+        wider = self._look.read([greys[i] for i in again], [spelled[i] for i in again], WIDE)
         for index, wide in zip(again, wider, strict=True):
             best[index] = max(best[index], wide, key=lambda one: one.text_confidence)
         return best
 
-    def _look(
-        self, greys: Sequence[Pixels], spelled: Sequence[bool], stretch: float
-    ) -> list[FreeReading]:
-        lines, crops = dict[int, Pixels](), dict[int, Pixels]()
-        for index, grey in enumerate(greys):
-            (lines if windows.is_long(grey, self.config) else crops)[index] = grey
-        readings = self._read_lines(lines, stretch)
-        for members, encoding in self._encode(crops, stretch):
-            spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
-            readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
-        return [readings[index] for index in range(len(greys))]
-
-    # 3. Encode: crops in batches of one width, and long lines through overlapping windows.
-
-    def _encode(
-        self, crops: dict[int, Pixels], stretch: float
-    ) -> Iterator[tuple[Sequence[int], Encoding]]:
-        settings = self.config.preprocessing
-        buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self.options.batch_size))
-        for index, grey in crops.items():
-            fitted = fit(grey, settings, stretch)
-            width = fitted.shape[1]
-            buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
-        for batch in buckets.all_batches():
-            members, fitted_crops = zip(*batch, strict=True)
-            yield members, self.engine.encode(standardize(fitted_crops))
-
-    def _read_lines(self, lines: dict[int, Pixels], stretch: float) -> dict[int, FreeReading]:
-        if not lines:
-            return {}
-        space, settings = self._alphabet.token_of.get(" "), self.config.preprocessing
-        frames, orientations = windows.encode_lines(
-            self.engine, list(lines.values()), settings, stretch, space
-        )
-        return dict(zip(lines, self._likeliest(CtcHead(frames), orientations, {}), strict=True))
-
-    # 4. Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
-
-    def _decode(
-        self, encoding: Encoding, spellable: dict[int, Pixels]
-    ) -> Iterator[tuple[int, FreeReading]]:
-        """The decoder and spelling see only the short texts of which the CTC head is in doubt."""
-        doubtful = np.arange(len(encoding.memory))
-        if encoding.ctc is not None:
-            head, space = CtcHead(encoding.ctc), self._alphabet.token_of.get(" ")
-            drafts = list(enumerate(head.read()))
-            likelihoods = head.likelihoods(drafts, no_folding(self._alphabet))
-            stands = likelihoods >= CLEAR
-            is_phrase = ~stands & [
-                len(text) > _LONGEST_DECODED and space in text for _, text in drafts
-            ]
-            if phrases := list(compress(drafts, is_phrase)):
-                likelihoods[is_phrase] = head.likelihoods(phrases, self._doubts)
-            stands |= is_phrase
-            standing, doubtful = list(compress(drafts, stands)), doubtful[~stands]
-            rows = evidence(head, standing, self._doubts, likelihoods[stands], [])
-            for reading in self._readings(head, standing, rows, encoding.orientations):
-                yield reading.row, reading
-        if len(doubtful):
-            rest, places = encoding.of_rows(doubtful), doubtful.tolist()
-            heads = heads_of(self.engine, rest, self._alphabet, self.config.max_length)
-            words = {row: spellable[at] for row, at in enumerate(places) if at in spellable}
-            yield from zip(places, self._likeliest(heads, rest.orientations, words), strict=True)
-
-    def _likeliest(
-        self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
-    ) -> Iterator[FreeReading]:
-        guesses = list(enumerate(heads.read()))
-        likelihoods = heads.likelihoods(guesses, self._doubts)
-        bonuses = [NEUTRAL_BONUS] * len(guesses)
-        if spellable and (speller := self._speller):
-            unclear = [
-                guesses[row]
-                for row, grey in spellable.items()
-                if likelihoods[row] < CLEAR and not _is_clean(grey)
-            ]
-            doubtful = speller.respell(heads, unclear)
-            if changed := [guess for guess in doubtful.items() if guess != guesses[guess[0]]]:
-                likelihoods[list(dict(changed))] = heads.likelihoods(changed, self._doubts)
-                guesses = list((dict(guesses) | doubtful).items())
-            for row in spellable:
-                bonus = speller.bonus(self._alphabet.decode(guesses[row][1]))
-                # That a word is not listed counts against it only where its letters are in doubt.
-                bonuses[row] = bonus if row in doubtful else max(bonus, NEUTRAL_BONUS)
-        rows = evidence(heads, guesses, self._doubts, likelihoods, bonuses)
-        return self._readings(heads, guesses, rows, orientations)
-
-    def _readings(
-        self, heads: Heads, guesses: list[Guess], rows: Floats, orientations: Floats | None
-    ) -> Iterator[FreeReading]:
-        chances = self._confidences(rows).tolist()
-        odds = None if orientations is None else np.exp(orientations).tolist()
-        for (row, tokens), facts, chance in zip(guesses, rows, chances, strict=True):
-            text = " ".join(self._alphabet.decode(tokens).split())
-            yield FreeReading(text, facts, chance, odds and odds[row], heads, row)
-
-    def _confidences(self, rows: Floats) -> Floats:
-        is_line = rows.shape[1] == len(self.config.line_calibration)
-        return confidences(
-            rows, self.config.line_calibration if is_line else self.config.calibration
-        )
-
-    # 5. Answer: the nearest permitted text, and what else was asked for.
+    # 4. Answer: the nearest permitted text, and what else was asked for.
 
     def _answer(self, crop: Crop, free: FreeReading, limits: Limits | None) -> Reading | ImageError:
         try:
@@ -324,7 +213,7 @@ class Pipeline:
             likelihood = free.heads.likelihoods(guess, doubts)
             rows = evidence(free.heads, guess, doubts, likelihood, [NEUTRAL_BONUS])
             upright = free.chance_of(Orientation.UPRIGHT)
-            confidence = max(confidence, float(self._confidences(rows)[0]) * upright)
+            confidence = max(confidence, float(self._look.confidences_of(rows)[0]) * upright)
         if changes_value(free.text, text):
             return min(confidence, _CHANGED_VALUE, 1 - free.confidence)
         return confidence
@@ -332,11 +221,6 @@ class Pipeline:
 
 def _is_worth_widening(one: FreeReading) -> bool:
     return one.text_confidence < _SURE_ENOUGH and one.chance_of(Orientation.UPRIGHT) > 0.1
-
-
-def _is_clean(grey: Pixels) -> bool:
-    """No camera leaves half of the pixels at one level; such print shows what is written."""
-    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
 
 
 def _groups(jobs: Iterable[Job], most_length: float) -> Iterator[list[Job]]:

@@ -1,0 +1,155 @@
+"""One look at upright crops: through the network and its heads to each one's free reading."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.arrays import Floats, Pixels
+from nrtr_cli.config import ModelConfig
+from nrtr_cli.decoding.folding import Folding, no_folding, to_lower_case
+from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, heads_of
+from nrtr_cli.decoding.spelling import CLEAR, NEUTRAL_BONUS, Speller
+from nrtr_cli.recognition import windows
+from nrtr_cli.recognition.buckets import WidthBuckets
+from nrtr_cli.recognition.confidence import confidences, evidence
+from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.preprocessing import fit, standardize
+from nrtr_cli.runtime.engine import Encoding, Engine
+from nrtr_cli.store.words import read_word_list
+
+# On a phrase of more characters the decoder takes many passes, and gains nothing.
+_LONGEST_DECODED = 14
+
+
+class Look:
+    def __init__(
+        self,
+        engine: Engine,
+        config: ModelConfig,
+        batch_size: int,
+        words: Path | None,
+        doubts: Folding | None,
+    ) -> None:
+        self._engine, self._config, self._batch_size, self._words = (
+            engine,
+            config,
+            batch_size,
+            words,
+        )
+        self._alphabet = Alphabet(config.alphabet)
+        self._doubts = doubts or to_lower_case(self._alphabet)
+
+    @cached_property
+    def speller(self) -> Speller | None:
+        return Speller(read_word_list(self._words), self._alphabet) if self._words else None
+
+    def read(
+        self, greys: Sequence[Pixels], spelled: Sequence[bool], stretch: float
+    ) -> list[FreeReading]:
+        lines, crops = dict[int, Pixels](), dict[int, Pixels]()
+        for index, grey in enumerate(greys):
+            (lines if windows.is_long(grey, self._config) else crops)[index] = grey
+        readings = self._read_lines(lines, stretch)
+        for members, encoding in self._encode(crops, stretch):
+            spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
+            readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
+        return [readings[index] for index in range(len(greys))]
+
+    # Encode: crops in batches of one width, and long lines through overlapping windows.
+
+    def _encode(
+        self, crops: dict[int, Pixels], stretch: float
+    ) -> Iterator[tuple[Sequence[int], Encoding]]:
+        settings = self._config.preprocessing
+        buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self._batch_size))
+        for index, grey in crops.items():
+            fitted = fit(grey, settings, stretch)
+            width = fitted.shape[1]
+            buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
+        for batch in buckets.all_batches():
+            members, fitted_crops = zip(*batch, strict=True)
+            yield members, self._engine.encode(standardize(fitted_crops))
+
+    def _read_lines(self, lines: dict[int, Pixels], stretch: float) -> dict[int, FreeReading]:
+        if not lines:
+            return {}
+        space, settings = self._alphabet.token_of.get(" "), self._config.preprocessing
+        frames, orientations = windows.encode_lines(
+            self._engine, list(lines.values()), settings, stretch, space
+        )
+        return dict(zip(lines, self._likeliest(CtcHead(frames), orientations, {}), strict=True))
+
+    # Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
+
+    def _decode(
+        self, encoding: Encoding, spellable: dict[int, Pixels]
+    ) -> Iterator[tuple[int, FreeReading]]:
+        """The decoder and spelling see only the short texts of which the CTC head is in doubt."""
+        doubtful = np.arange(len(encoding.memory))
+        if encoding.ctc is not None:
+            head, space = CtcHead(encoding.ctc), self._alphabet.token_of.get(" ")
+            drafts = list(enumerate(head.read()))
+            likelihoods = head.likelihoods(drafts, no_folding(self._alphabet))
+            stands = likelihoods >= CLEAR
+            is_phrase = ~stands & [
+                len(text) > _LONGEST_DECODED and space in text for _, text in drafts
+            ]
+            if phrases := list(compress(drafts, is_phrase)):
+                likelihoods[is_phrase] = head.likelihoods(phrases, self._doubts)
+            stands |= is_phrase
+            standing, doubtful = list(compress(drafts, stands)), doubtful[~stands]
+            rows = evidence(head, standing, self._doubts, likelihoods[stands], [])
+            for reading in self._readings(head, standing, rows, encoding.orientations):
+                yield reading.row, reading
+        if len(doubtful):
+            rest, places = encoding.of_rows(doubtful), doubtful.tolist()
+            heads = heads_of(self._engine, rest, self._alphabet, self._config.max_length)
+            words = {row: spellable[at] for row, at in enumerate(places) if at in spellable}
+            yield from zip(places, self._likeliest(heads, rest.orientations, words), strict=True)
+
+    def _likeliest(
+        self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
+    ) -> Iterator[FreeReading]:
+        guesses = list(enumerate(heads.read()))
+        likelihoods = heads.likelihoods(guesses, self._doubts)
+        bonuses = [NEUTRAL_BONUS] * len(guesses)
+        if spellable and (speller := self.speller):
+            unclear = [
+                guesses[row]
+                for row, grey in spellable.items()
+                if likelihoods[row] < CLEAR and not _is_clean(grey)
+            ]
+            doubtful = speller.respell(heads, unclear)
+            if changed := [guess for guess in doubtful.items() if guess != guesses[guess[0]]]:
+                likelihoods[list(dict(changed))] = heads.likelihoods(changed, self._doubts)
+                guesses = list((dict(guesses) | doubtful).items())
+            for row in spellable:
+                bonus = speller.bonus(self._alphabet.decode(guesses[row][1]))
+                # That a word is not listed counts against it only where its letters are in doubt.
+                bonuses[row] = bonus if row in doubtful else max(bonus, NEUTRAL_BONUS)
+        rows = evidence(heads, guesses, self._doubts, likelihoods, bonuses)
+        return self._readings(heads, guesses, rows, orientations)
+
+    def _readings(
+        self, heads: Heads, guesses: list[Guess], rows: Floats, orientations: Floats | None
+    ) -> Iterator[FreeReading]:
+        chances = self.confidences_of(rows).tolist()
+        odds = None if orientations is None else np.exp(orientations).tolist()
+        for (row, tokens), facts, chance in zip(guesses, rows, chances, strict=True):
+            text = " ".join(self._alphabet.decode(tokens).split())
+            yield FreeReading(text, facts, chance, odds and odds[row], heads, row)
+
+    def confidences_of(self, rows: Floats) -> Floats:
+        is_line = rows.shape[1] == len(self._config.line_calibration)
+        return confidences(
+            rows, self._config.line_calibration if is_line else self._config.calibration
+        )
+
+
+def _is_clean(grey: Pixels) -> bool:
+    """No camera leaves half of the pixels at one level; such print shows what is written."""
+    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
