@@ -22,6 +22,7 @@ from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.evaluation.selection import open_test_set
 from nrtr_cli.images.files import load_image
 from nrtr_cli.networks.weights import load_network
+from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
@@ -56,7 +57,8 @@ def measure_precision(model: str, images: list, labels: list[str]) -> None:
         print(
             f"confidence >= {least}: {kept.mean():.1%} of crops, {correct[kept].mean():.1%} right"
         )
-    recognizer.pipeline.engine = TorchEngine(load_network(locate_model(model)))
+    engine = TorchEngine(load_network(locate_model(model)))
+    recognizer.pipeline = Pipeline(engine, recognizer.config, recognizer.pipeline.options)
     exact = list(recognizer.read_many(images))
     differing = np.mean([a.text != b.text for a, b in zip(readings, exact, strict=True)])
     print(f"float32: {right(exact, labels).mean():.2%}; {differing:.1%} of the texts differ")

@@ -17,7 +17,7 @@ from nrtr_cli.networks.weights import grown, load_network
 from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.recognition.preprocessing import resize, standardize
 from nrtr_cli.runtime.engine import Encoding
-from nrtr_cli.runtime.onnx_engine import OnnxEngine
+from nrtr_cli.runtime.onnx_engine import OnnxEngine, open_onnx_detector
 from nrtr_cli.runtime.torch_engine import TorchEngine
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.synthesis.synthesizer import Materials, Synthesizer
@@ -105,6 +105,7 @@ def test_cuda_agrees_with_the_cpu(recognizer, crops):
 
 def test_the_gpus_pipeline_keeps_order_and_errors(monkeypatch, recognizer, crops):
     monkeypatch.setattr("nrtr_cli.runtime.torch_engine.open_cuda_engine", OnnxEngine)
+    monkeypatch.setattr("nrtr_cli.runtime.torch_engine.open_cuda_detector", open_onnx_detector)
     images = [*crops, "missing.png", *crops]
     piped = Recognizer(device="cuda", fork=True, workers=2, batch_size=16).read_many(images)
     assert list(map(str, piped)) == list(map(str, recognizer.read_many(images)))

@@ -109,7 +109,7 @@ class Pipeline:
         self, engine: Engine, config: ModelConfig, options: Options, doubts: Folding | None = None
     ) -> None:
         """`doubts` folds away what the confidence is not about; by default, case."""
-        self.engine, self.config, self.options = engine, config, options
+        self.config, self.options = config, options
         self._alphabet = Alphabet(config.alphabet)
         self._look = Look(engine, config, options.batch_size, options.words, doubts)
         self.constraint = lru_cache(64)(partial(Constraint, self._alphabet))
