@@ -207,6 +207,16 @@ def test_the_lines_of_a_sign_a_paragraph_or_a_picture_are_joined(recognizer):
     assert exact(recognizer, [("Harbour Gate 4 Exit", picture), *pairs]) >= 0.85
 
 
+def test_slanted_lines_are_straightened(recognizer):
+    pairs = []
+    for length, angle in product((25, 45, 80), (4, -8, 15, -30)):
+        line = draw(text := SENTENCE[:length].strip(), size=18)
+        slanted = line.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+        pairs += [(text, slanted), (text, photographed(slanted))]
+    assert exact(recognizer, pairs) >= 0.8
+    assert "slanted" in recognizer.read(pairs[-4][1].reduce(2), allow="a-z ").warning
+
+
 def test_clear_misspellings_are_read_as_written(recognizer):
     texts = ["RECIEVE", "Resturant", "seperate", "QXZVBK", "Bürger"]
     fonts = ["DejaVuSerif", "DejaVuSans", "STIXGeneral"]

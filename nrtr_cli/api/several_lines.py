@@ -1,4 +1,4 @@
-"""A crop that holds several lines, or a whole picture, as one Reading."""
+"""A crop that holds several lines, a slanted one or a whole picture, as one Reading."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,7 +9,7 @@ from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.pages.page import Page
 from nrtr_cli.recognition.pipeline import Options
 from nrtr_cli.recognition.reading import Alternative, Character, Reading
-from nrtr_cli.recognition.warnings import OUTSIDE_ALPHABET, SEVERAL_LINES, WHOLE_PICTURE
+from nrtr_cli.recognition.warnings import OUTSIDE_ALPHABET, SEVERAL_LINES, SLANTED, WHOLE_PICTURE
 
 # Unless the crop read as no line at all, it takes two such lines to replace its reading.
 _LEGIBLE = 0.5
@@ -31,7 +31,7 @@ def _characters(page: Page) -> Iterator[Character]:
 
 def as_one_reading(page: Page, single: Reading, options: Options) -> Reading:
     """The page's lines joined by spaces, or `single` if the crop is one line after all."""
-    refused = single.warning in (SEVERAL_LINES, WHOLE_PICTURE)
+    refused = single.warning in (SEVERAL_LINES, SLANTED, WHOLE_PICTURE)
     legible = sum(line.confidence > _LEGIBLE for line in page.lines)
     if not (page.lines if refused else legible > 1):
         return single

@@ -6,20 +6,18 @@ import cv2
 import numpy as np
 
 from nrtr_cli.arrays import Levels, Pixels
+from nrtr_cli.images.scaling import shrunk_by
 
 _LUMA = 0.299, 0.587, 0.114
 _ENOUGH_BRIGHTENING = 0.45  # of 0.58 for black against white
 _SAMPLE_PIXELS = 700
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
 def _sample(pixels: Pixels) -> Levels:
     """Averages blocks, since skipping pixels could miss all the ink of a loose crop."""
     factor = min(int(math.sqrt(pixels.size / 3 / _SAMPLE_PIXELS)), *pixels.shape[:2])
-    if factor > 1:
-        pixels = cv2.resize(
-            pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA
-        )
-    return pixels.astype(np.float32)
+    return shrunk_by(pixels, factor).astype(np.float32)
 
 
 def _ground_of_two_inks(colours: Levels, axis: Levels) -> Levels | None:
@@ -35,6 +33,14 @@ def _ground_of_two_inks(colours: Levels, axis: Levels) -> Levels | None:
     # Ink leaves most of its box bare, which a board with its own text does not.
     is_strokes = inked.sum() < 0.65 * inked.any(0).sum() * inked.any(1).sum()
     return ground if is_strokes and hidden.sum() > 0.05 * inked.sum() else None
+
+
+def edges_of(grey: Pixels) -> Pixels:
+    return cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, _SQUARE)
+
+
+def to_rgb(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
 
 
 def to_grey(pixels: Pixels) -> Pixels:

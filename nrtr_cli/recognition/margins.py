@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.errors import ImageError
-from nrtr_cli.images.grey import to_grey
+from nrtr_cli.images.grey import edges_of, to_grey
+from nrtr_cli.images.scaling import shrunk_by
 from nrtr_cli.recognition.clutter import without_rules_and_dust
 
 LONGEST_ASPECT = 600
@@ -21,7 +21,6 @@ _LINE_LENGTH, _LINE_MARGIN = 6, 0.06
 _THINNEST = 8
 # A crop this small has no room for text and for wide margins with rules in them.
 _TIGHT_SIDE, _TIGHT_SIDE_ON_SCREEN = 64, 28
-_SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,7 @@ class Crop:
 
 
 def _shrunk(pixels: Pixels, short_side: int) -> Pixels:
-    factor = min(pixels.shape[:2]) // short_side
-    if factor < 2:
-        return pixels
-    # A whole factor takes OpenCV's fast path.
-    return cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    return shrunk_by(pixels, min(pixels.shape[:2]) // short_side)
 
 
 def _busy_range(strengths: Pixels, threshold: float) -> tuple[int, int]:
@@ -47,7 +42,7 @@ def _busy_range(strengths: Pixels, threshold: float) -> tuple[int, int]:
 def _content(grey: Pixels) -> tuple[int, int, int, int]:
     """The box that is left when wide margins without edges are cut."""
     height, width = grey.shape
-    edges = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, _SQUARE)
+    edges = edges_of(grey)
     rows, columns = edges.max(1), edges.max(0)
     peak = int(rows.max())
     sample = edges[:: 1 + height // 24, :: 1 + width // 24].ravel()

@@ -28,7 +28,7 @@ from nrtr_cli.recognition.margins import Crop, trim
 from nrtr_cli.recognition.preprocessing import WIDE
 from nrtr_cli.recognition.reading import Alternative, Reading
 from nrtr_cli.recognition.turns import UPRIGHT_ADVANTAGE, is_better_turned, turns_to_try
-from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, may_hold_more, warning_for
+from nrtr_cli.recognition.warnings import LEFT_OUT, WHOLE_PICTURE, needs_the_detector, warning_for
 from nrtr_cli.runtime.engine import Engine
 
 # Text that is thinner than this in a JPEG decoded at reduced size needs the full size.
@@ -57,8 +57,8 @@ class Outcome(NamedTuple):
     result: Reading | ImageError
     page: int | None
     ends_input: bool
-    # Where to load the crop again, if it may hold more than one line.
-    second_look: Region | None = None
+    # Where to load the crop again, if its lines must be found first.
+    for_detector: Region | None = None
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,10 @@ class Pipeline:
                 yield Outcome(crop, page, ends_input)
                 continue
             free = next(readings)
+            answer = self._answer(crop, free, limits)
             is_free = (limits or self.options.limits) == Limits()
-            again = origin if is_free and may_hold_more(crop, free) else None
-            yield Outcome(self._answer(crop, free, limits), page, ends_input, again)
+            again = is_free and isinstance(answer, Reading) and needs_the_detector(free, answer)
+            yield Outcome(answer, page, ends_input, origin if again else None)
 
     # 2. Turn: read each crop upright, and again in the turns that it calls for.
 
