@@ -136,6 +136,10 @@ def test_an_image_looks_as_it_did(name):
     assert error.mean() < 6 if "cmyk" in name else error.max() <= 2
 
 
+def test_a_phones_photo():
+    assert make(Path(__file__).with_name("harbour.heic")).out.split() == texts_of()[0] != []
+
+
 def test_sixteen_bits_are_kept():
     Image.fromarray(np.asarray(notice().convert("L")).astype(np.uint16) * 257).save("deep.tiff")
     make("deep.tiff")
@@ -215,6 +219,18 @@ def test_a_page_gets_only_the_words_that_it_lacks(drawing, words):
         pdf.save("a.pdf")
     make("a.pdf")
     assert texts_of() == [words]
+
+
+def test_a_stamps_own_text_is_not_added():
+    with pikepdf.open(scan("plain.pdf", "Gate")) as pdf:
+        name, box = pikepdf.Name, [70, 10, 140, 35]
+        font = {"/Type": name.Font, "/Subtype": name.Type1, "/BaseFont": name.Helvetica}
+        look = pdf.make_stream(b"BT /F 14 Tf 80 17 Td (PAID) Tj ET", Subtype=name.Form, BBox=box)
+        look.Resources = {"/Font": {"/F": font}}
+        stamp = pikepdf.Dictionary(Subtype=name.Stamp, Rect=box, AP={"/N": look})
+        pdf.pages[0].Annots = [pdf.make_indirect(stamp)]
+        pdf.save("a.pdf")
+    assert (make("a.pdf").out.split(), texts_of()) == (["Gate", "PAID"], [["Gate"]])
 
 
 def linked(name):

@@ -255,6 +255,11 @@ def test_a_closed_pipe_ends_it_quietly(word):
         assert (process.wait(), process.stderr.read()) == (141, b"")
 
 
+def test_closed_output_is_named(word):
+    result = nrtr_process("recognize", word, preexec_fn=lambda: os.close(1))
+    assert (result.code, "output is closed" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize(
     "arguments",
     [(), ("-", "-"), ("a.png", "--batch-size", "0"), ("a.png", "--model", "nothing"),

@@ -82,10 +82,8 @@ class PageReader:
             "fork": fork,
             "spelling": spelling,
         }
-        config, options = (
-            read_config(folder),
-            Options(BATCH_SIZES[device], folder / WORDS_FILE if spelling else None),
-        )
+        config = read_config(folder)
+        options = Options(BATCH_SIZES[device], folder / WORDS_FILE if spelling else None)
         crops = Pipeline(open_engine(folder, device), config, options)
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
         self.alphabet = config.alphabet

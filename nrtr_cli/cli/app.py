@@ -45,6 +45,8 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**options: Any) -> None:
         try:
+            if sys.stdout is None:
+                raise UsageError("Standard output is closed; to discard it, redirect it")
             with second_interrupt_kills():
                 command(**options)
             sys.stdout.flush()

@@ -73,3 +73,8 @@ class Dataset:
         chosen = copy(self)
         chosen._starts, chosen._ends = self._starts[indices], self._ends[indices]
         return chosen
+
+
+def with_image_files(origin: Path, rows: Iterable[Row], root: Path) -> Dataset:
+    # Label files written on Windows have backslashes.
+    return Dataset(origin, rows, lambda name: root / name.replace("\\", "/"))

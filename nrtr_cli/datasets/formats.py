@@ -1,11 +1,10 @@
 """Recognizes a data set's format from its path."""
 
-from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
 from nrtr_cli.datasets.containers import open_lmdb, read_parquet
-from nrtr_cli.datasets.dataset import Dataset, Row
+from nrtr_cli.datasets.dataset import Dataset, with_image_files
 from nrtr_cli.datasets.delimited import read_delimited
 from nrtr_cli.datasets.json_labels import read_json, read_json_lines
 from nrtr_cli.errors import UsageError
@@ -15,20 +14,15 @@ _READERS = {".jsonl": read_json_lines, ".json": read_json, ".parquet": read_parq
 _LABEL_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
-def _with_image_files(origin: Path, rows: Iterable[Row], root: Path) -> Dataset:
-    # Label files written on Windows have backslashes.
-    return Dataset(origin, rows, lambda name: root / name.replace("\\", "/"))
-
-
 def _open_file(path: Path, image_root: Path | None) -> Dataset:
     if path.name == "data.mdb":
         return open_lmdb(path.parent, [path.parent])
     rows = _READERS.get(path.suffix.lower(), read_delimited)(path)
-    dataset = _with_image_files(path, rows, image_root or path.parent)
+    dataset = with_image_files(path, rows, image_root or path.parent)
     first, doctr = dataset[0].image, path.parent / "images"
     misplaced = isinstance(first, Path) and not first.exists()
     if path.suffix == ".json" and misplaced and not image_root and doctr.is_dir():
-        return _with_image_files(path, read_json(path), doctr)
+        return with_image_files(path, read_json(path), doctr)
     return dataset
 
 
@@ -45,7 +39,7 @@ def _open_folder(folder: Path, image_root: Path | None) -> Dataset:
                     f"{folder} has the splits {', '.join(sorted(splits))}; name a file"
                 )
             rows = chain.from_iterable(map(read_parquet, shards))
-            return _with_image_files(folder, rows, image_root or folder)
+            return with_image_files(folder, rows, image_root or folder)
         files = sorted(file for file in folder.iterdir() if file.suffix.lower() in _LABEL_SUFFIXES)
     if len(files) == 1:
         return _open_file(files[0], image_root)

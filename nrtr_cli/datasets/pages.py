@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from nrtr_cli.arrays import Levels
-from nrtr_cli.datasets.dataset import Dataset, Row, Sample
+from nrtr_cli.datasets.dataset import Dataset, Row, Sample, with_image_files
 from nrtr_cli.datasets.image_folder import METADATA_FILE
 from nrtr_cli.errors import UsageError
 from nrtr_cli.textfiles import read_lines
@@ -71,9 +71,7 @@ def _rows(file: Path) -> Iterator[Row]:
 
 def open_pages(path: Path, image_root: Path | None = None) -> Dataset:
     file = _label_file(path)
-    return Dataset(
-        file, _rows(file), lambda name: (image_root or file.parent) / name.replace("\\", "/")
-    )
+    return with_image_files(file, _rows(file), image_root or file.parent)
 
 
 def polygons(sample: Sample) -> tuple[list[Levels], list[Levels]]:

@@ -11,6 +11,7 @@ from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.evaluation.pages import Located, PageEvaluation, PagePrediction, score_pages, words_of
 from nrtr_cli.evaluation.report import render
 from nrtr_cli.images.documents import sheets_of
+from nrtr_cli.images.scaling import thumbnail
 from nrtr_cli.pages.page import Page
 
 MOST_PICTURES = 40
@@ -19,9 +20,7 @@ _PICTURE_SIDE = 1400
 
 def _picture(sample: Sample) -> str:
     pixels, _ = next(sheets_of(sample.image, None)).load()
-    scale = min(1.0, _PICTURE_SIDE / max(pixels.shape))
-    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    small = thumbnail(pixels, _PICTURE_SIDE, _PICTURE_SIDE)
     content = cv2.imencode(
         ".jpg", small if small.ndim == 2 else small[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 75)
     )[1]

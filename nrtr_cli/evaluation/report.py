@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 from jinja2 import Environment, PackageLoader
 from rapidfuzz.distance import Levenshtein
@@ -14,6 +13,7 @@ from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.evaluation.evaluate import Evaluation, Prediction
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.images.files import encode_png, load_image
+from nrtr_cli.images.scaling import thumbnail
 
 MOST_PICTURES = 300
 _PICTURE_SIZE = 480, 48
@@ -23,12 +23,7 @@ Marked = list[tuple[str, bool]]
 
 
 def _picture(sample: Sample) -> str:
-    pixels = load_image(sample.image)
-    scale = min(
-        1.0, *(most / side for most, side in zip(_PICTURE_SIZE, pixels.shape[1::-1], strict=True))
-    )
-    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    small = thumbnail(load_image(sample.image), *_PICTURE_SIZE)
     return "data:image/png;base64," + base64.b64encode(encode_png(small)).decode()
 
 

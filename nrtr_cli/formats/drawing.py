@@ -2,11 +2,11 @@
 
 import math
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nrtr_cli.arrays import Pixels
+from nrtr_cli.images.grey import to_rgb
 from nrtr_cli.pages.page import Page
 
 # From each least confidence. Blue, orange and red differ for colour-blind eyes too.
@@ -15,9 +15,7 @@ _SMALLEST_NUMBER = 11
 
 
 def draw_lines(pixels: Pixels, page: Page) -> Image.Image:
-    image = Image.fromarray(
-        pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-    )
+    image = Image.fromarray(to_rgb(pixels))
     if not page.lines:
         return image
     height = float(np.median([math.dist(line.quad[0], line.quad[3]) for line in page.lines]))

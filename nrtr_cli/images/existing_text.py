@@ -41,12 +41,22 @@ class ExistingText:
         return held
 
 
+def _has_text(page: Any, annotation: Any) -> bool:
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    if kind == raw.FPDF_ANNOT_STAMP:
+        # A stamp may also be a picture of words.
+        count = raw.FPDFAnnot_GetObjectCount(annotation)
+        parts = (raw.FPDFAnnot_GetObject(annotation, index) for index in range(count))
+        return raw.FPDF_PAGEOBJ_TEXT in map(raw.FPDFPageObj_GetType, parts)
+    # The length counts a terminator of two bytes.
+    is_filled = raw.FPDFAnnot_GetFormFieldValue(page.formenv, annotation, None, 0) > 2
+    return bool(is_filled or kind == raw.FPDF_ANNOT_FREETEXT)
+
+
 def _written_annotations(page: Any) -> Iterator[tuple[float, ...]]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
-        # The length counts a terminator of two bytes.
-        is_filled = raw.FPDFAnnot_GetFormFieldValue(page.formenv, annotation, None, 0) > 2
-        if is_filled or raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_FREETEXT:
+        if _has_text(page, annotation):
             raw.FPDFAnnot_GetRect(annotation, box)
             corners = np.array([(box.left, box.bottom), (box.right, box.top)])
             yield *corners.min(0), *corners.max(0)

@@ -10,6 +10,8 @@ import numpy as np
 
 from nrtr_cli.arrays import Floats, Levels, Pixels
 from nrtr_cli.config import CORE_INSET, USUAL_THICKNESS
+from nrtr_cli.images.grey import to_rgb
+from nrtr_cli.images.scaling import shrunk_by
 
 # From a batch of RGB images, whose sides are multiples of 32, to the detector's two maps.
 Network = Callable[[Pixels], Levels]
@@ -43,12 +45,10 @@ class Piece(NamedTuple):
 
 def _resized(pixels: Pixels, scale: float) -> Pixels:
     if (factor := int(1 / scale)) > 1 and min(pixels.shape[:2]) >= factor:
-        # A whole factor takes OpenCV's fast path.
-        pixels = cv2.resize(pixels, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
-        scale *= factor
+        pixels, scale = shrunk_by(pixels, factor), scale * factor
     if min(pixels.shape[:2]) * scale >= 1 and scale != 1:
         pixels = cv2.resize(pixels, None, None, scale, scale)
-    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    return to_rgb(pixels)
 
 
 def _maps(network: Network, image: Pixels) -> Levels:

@@ -49,11 +49,8 @@ class Phrase(NamedTuple):
 
 class PagePipeline:
     def __init__(self, detector: Network, crops: Pipeline) -> None:
-        self._detector, self._crops, self._alphabet = (
-            detector,
-            crops,
-            Alphabet(crops.config.alphabet),
-        )
+        self._detector, self._crops = detector, crops
+        self._alphabet = Alphabet(crops.config.alphabet)
 
     def read(
         self, pixels: Pixels, number: int = 1, dpi: int | None = None, threads: int = 1
@@ -149,8 +146,7 @@ class PagePipeline:
 
 def _is_text(piece: Piece, reading: FreeReading) -> bool:
     """Text that is hard to read stays if the detector is sure of it; a short scrap needs both."""
-    letters = sum(map(str.isalnum, reading.text)) + reading.text.count(UNKNOWN)
-    evidence = piece.score + 0.35 * reading.confidence + 0.03 * min(letters, 5)
+    evidence = piece.score + 0.35 * reading.confidence + 0.03 * min(reading.letter_count, 5)
     return bool(reading.text) and evidence > _LEAST_EVIDENCE
 
 

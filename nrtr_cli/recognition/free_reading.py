@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.arrays import Floats
 from nrtr_cli.config import Orientation
 from nrtr_cli.decoding.heads import Heads
@@ -25,6 +26,11 @@ class FreeReading:
 
     def chance_of(self, orientation: Orientation) -> float:
         return (self.orientations or _ONLY_UPRIGHT)[orientation]
+
+    @property
+    def letter_count(self) -> int:
+        """Digits and unknown characters count too."""
+        return sum(map(str.isalnum, self.text)) + self.text.count(UNKNOWN)
 
     @property
     def confidence(self) -> float:

@@ -34,12 +34,8 @@ class Look:
         words: Path | None,
         doubts: Folding | None,
     ) -> None:
-        self._engine, self._config, self._batch_size, self._words = (
-            engine,
-            config,
-            batch_size,
-            words,
-        )
+        self._engine, self._config = engine, config
+        self._batch_size, self._words = batch_size, words
         self._alphabet = Alphabet(config.alphabet)
         self._doubts = doubts or to_lower_case(self._alphabet)
 

@@ -1,6 +1,5 @@
 """Which turns of a crop to read, and when a turned reading wins."""
 
-from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.config import Orientation
 from nrtr_cli.recognition.free_reading import FreeReading
@@ -25,7 +24,7 @@ def turns_to_try(crop: Pixels, upright: FreeReading, advantage: float) -> list[O
 
 
 def is_better_turned(turned: FreeReading, best: FreeReading, advantage: float) -> bool:
-    letters = sum(map(str.isalnum, turned.text)) + turned.text.count(UNKNOWN)
+    letters = turned.letter_count
     # One turned character is too often another upright one: N and Z, 6 and 9, I and a dash.
     if letters < 2 and not (letters and best.chance_of(Orientation.UPRIGHT) < 0.1):
         return False

@@ -29,12 +29,8 @@ class PageSynthesizer:
     def __init__(
         self, fonts: FontSet, print_fonts: FontSet, text: TextSource, textures: Textures
     ) -> None:
-        self._fonts, self._print_fonts, self._text, self._textures = (
-            fonts,
-            print_fonts,
-            text,
-            textures,
-        )
+        self._fonts, self._print_fonts = fonts, print_fonts
+        self._text, self._textures = text, textures
 
     def draw(self, rng: Random) -> DrawnPage:
         return self._document(rng) if rng.random() < 0.6 else self._signs(rng)

@@ -11,6 +11,7 @@ from nrtr_cli.errors import UsageError
 from nrtr_cli.images.files import load_image
 from nrtr_cli.images.grey import to_grey
 from nrtr_cli.images.kinds import IMAGE_SUFFIXES
+from nrtr_cli.images.scaling import thumbnail
 
 Shape = tuple[int, ...]
 
@@ -42,7 +43,7 @@ class Textures:
             files = sorted(f for f in Path(folder).rglob("*") if f.suffix.lower() in IMAGE_SUFFIXES)
             if not files:
                 raise UsageError(f"No image in {folder}")
-            images = [_thumbnail(file) for file in files]
+            images = [thumbnail(to_grey(load_image(file)), 256, 256) for file in files]
         self._photos = [_standardized(image) for image in images]
 
     def photo(self, rng: Random, shape: Shape, least: float = 0.2) -> Levels:
@@ -71,9 +72,3 @@ class Textures:
     def blotches(self, rng: Random, shape: Shape, rows: int, columns: int) -> Levels:
         """Smooth noise that changes `rows` times down and `columns` times across."""
         return cv2.resize(self.noise(rng, (max(1, rows), max(1, columns))), (shape[1], shape[0]))
-
-
-def _thumbnail(file: Path) -> Levels:
-    grey = to_grey(load_image(file))
-    scale = min(1.0, 256 / max(grey.shape))
-    return cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels, Pixels
 from nrtr_cli.images.grey import to_grey
+from nrtr_cli.images.scaling import thumbnail
 from nrtr_cli.recognition.margins import trim
 from nrtr_cli.synthesis import camera
 from nrtr_cli.synthesis.painting import scratch
@@ -44,11 +45,7 @@ def _distort(rng: Random, grey: Pixels) -> Pixels:
 
 def augment(rng: Random, textures: Textures, pixels: Pixels) -> Pixels:
     left, top, right, bottom = map(round, trim(pixels).box)
-    pixels = pixels[top:bottom, left:right]
-    if len(pixels) > _MOST_ROWS:
-        size = max(1, round(pixels.shape[1] * _MOST_ROWS / len(pixels))), _MOST_ROWS
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    grey = _any_grey(rng, pixels)
+    grey = _any_grey(rng, thumbnail(pixels[top:bottom, left:right], pixels.shape[1], _MOST_ROWS))
     if rng.random() < 0.1 or min(grey.shape) < 4:
         return grey
     if rng.random() < 0.85:

@@ -14,6 +14,8 @@ from nrtr_cli.config import CORE_INSET, USUAL_THICKNESS
 from nrtr_cli.datasets.pages import polygons
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import Picture
+from nrtr_cli.images.grey import to_rgb
+from nrtr_cli.images.scaling import shrunk_by
 from nrtr_cli.synthesis import camera
 from nrtr_cli.synthesis.pages import DrawnPage
 from nrtr_cli.synthesis.synthesizer import Synthesizer
@@ -128,7 +130,7 @@ def cut_tile(rng: Random, page: DrawnPage, noise: Levels) -> tuple[Pixels, Level
     matrix = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] * (stretch, 1)
     # Shrinking by a whole factor first averages, where warping alone would skip pixels.
     factor = max(1, min(round(1 / scale), *part.shape[:2]))
-    part = cv2.resize(part, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
+    part = shrunk_by(part, factor)
     shift = matrix @ ((left, top) - centre + factor / 2) + SIDE / 2 - 0.5
     tile = cv2.warpAffine(
         part, np.column_stack([matrix * factor, shift]), (SIDE, SIDE), borderValue=ground
@@ -147,11 +149,8 @@ class TileFeed:
         self._skipped: Skipped = {}
 
     def __iter__(self) -> Iterator[tuple[Tiles, Skipped]]:
-        rng, size, stock = (
-            Random(self._seed),
-            self._recipe.batch_size,
-            list[tuple[Pixels, Levels]](),
-        )
+        rng, size = Random(self._seed), self._recipe.batch_size
+        stock: list[tuple[Pixels, Levels]] = []
         streams = [self._synthetic(rng), *(self._labelled(rng, one) for one in self._sources)]
         weights = [self._recipe.synthetic_weight, *(one.settings.weight for one in self._sources)]
         while True:
@@ -183,7 +182,6 @@ class TileFeed:
                     problems.append(problem)
                     self._skipped[f"{source.settings.path}: {sample.name}"] = problem
                     continue
-                colour = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-                yield DrawnPage(colour, *polygons(sample))
+                yield DrawnPage(to_rgb(pixels), *polygons(sample))
             if len(problems) == len(source.samples):
                 raise UsageError(f"{source.settings.path} has no usable sample: {problems[0]}")
