@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ImageFilter
@@ -18,7 +19,7 @@ from nrtr_cli.store.registry import locate_model
 from nrtr_cli.store.words import WordList
 from nrtr_cli.training.word_list import make_word_list
 
-ALPHABET = Alphabet("abcefloté1!ABCEFLOT")
+ALPHABET = Alphabet("abcefloté1! ABCEFLOT")
 
 
 def frames_of(*letters):
@@ -64,9 +65,28 @@ def test_only_a_doubtful_letter_of_a_word_is_respelled(letters, expected):
     assert respelled(frames_of(*letters), "cafe") == expected
 
 
+def test_each_word_of_a_line_is_judged_alone():
+    doubtful = ["c", "a", {"t": 0.7, "f": 0.3}, "e"]
+    frames = frames_of(*doubtful, *" cate 1", *doubtful, " ", *doubtful, "!")
+    speller = Speller(WordList("", ["cafe"], [4.0]), ALPHABET)
+    assert ALPHABET.decode(speller.respell_line(np.log(frames))) == "cafe cate 1cate cafe!"
+
+
+def test_known_words_mend_the_lines_of_a_broken_scan(recognizer):
+    line = "between the harbour and the northern villages"
+    ink, rng = np.array(draw(line, size=40).convert("L")), np.random.default_rng(0)
+    blots = [cv2.GaussianBlur(rng.normal(size=ink.shape), (0, 0), 2) for _ in range(40)]
+    scans = [np.uint8(255) * ((ink > 128) | (blot > 0.09)) for blot in blots]
+    mended, unspelled = (
+        sum(one.text == line for one in reader.read_many(scans))
+        for reader in (recognizer, Recognizer(spelling=False))
+    )
+    assert mended > unspelled
+
+
 def test_look_alikes_on_a_screen_are_not_respelled(recognizer):
     words = "Offlce Famlly Onllne Servlce rnodern Tlme Pollce hcllo"
-    images = [draw(word, size=size) for word in words.split() for size in (12, 15, 20)]
+    images = [draw(text, size=size) for text in (words, *words.split()) for size in (12, 15, 20)]
     unspelled = Recognizer(spelling=False).read_many(images)
     assert [one.text for one in recognizer.read_many(images)] == [one.text for one in unspelled]
 

@@ -1,14 +1,16 @@
-"""Settles a doubtful reading of one word by the words that the model knows."""
+"""Settles the doubtful reading of a word by the words that the model knows."""
 
 import math
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from nrtr_cli.alphabet import END, Alphabet, Tokens
+from nrtr_cli.arrays import Floats
 from nrtr_cli.decoding.folding import cased_like, no_folding, to_letters_and_digits
-from nrtr_cli.decoding.heads import Guess, Heads, winners
+from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, winners
 from nrtr_cli.decoding.search import Beam, beam_search
 from nrtr_cli.decoding.trie import Trie
 from nrtr_cli.store.words import WORD, WordList
@@ -68,6 +70,13 @@ class Speller:
         scores = heads.joint(contest, no_folding(self._alphabet))
         scores += [self.bonus(decode(tokens)) for _, tokens in contest]
         return kept | dict(winners(contest, scores))
+
+    def respell_line(self, frames: Floats) -> Tokens:
+        """The CTC head's text, of which each word is judged on its own frames."""
+        is_space = frames.argmax(1) == self._alphabet.token_of.get(" ")
+        head = CtcHead(np.split(frames, 1 + np.flatnonzero(np.diff(is_space))))
+        parts = dict(enumerate(head.read()))
+        return tuple(chain(*(parts | self.respell(head, list(parts.items()))).values()))
 
     def _rivals(self, heads: Heads, row: int, text: str, likelihood: float) -> list[str]:
         match = _WORD.fullmatch(text)

@@ -23,6 +23,8 @@ from nrtr_cli.store.words import read_word_list
 
 # On a phrase of more characters the decoder takes many passes, and gains nothing.
 _LONGEST_DECODED = 14
+# In pixels. Doubt about a taller line on a flat ground means a scan that broke its letters.
+_TALLEST_CLEAN_LINE = 32
 
 
 class Look:
@@ -49,7 +51,7 @@ class Look:
         lines, crops = dict[int, Pixels](), dict[int, Pixels]()
         for index, grey in enumerate(greys):
             (lines if windows.is_long(grey, self._config) else crops)[index] = grey
-        readings = self._read_lines(lines, stretch)
+        readings = self._read_lines(lines, spelled, stretch)
         for members, encoding in self._encode(crops, stretch):
             spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
             readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
@@ -70,21 +72,28 @@ class Look:
             members, fitted_crops = zip(*batch, strict=True)
             yield members, self._engine.encode(standardize(fitted_crops))
 
-    def _read_lines(self, lines: dict[int, Pixels], stretch: float) -> dict[int, FreeReading]:
+    def _read_lines(
+        self, lines: dict[int, Pixels], spelled: Sequence[bool], stretch: float
+    ) -> dict[int, FreeReading]:
         if not lines:
             return {}
         space, settings = self._alphabet.token_of.get(" "), self._config.preprocessing
         frames, orientations = windows.encode_lines(
             self._engine, list(lines.values()), settings, stretch, space
         )
-        return dict(zip(lines, self._likeliest(CtcHead(frames), orientations, {}), strict=True))
+        head = CtcHead(frames)
+        drafts = list(enumerate(head.read()))
+        spellable = {row: grey for row, (i, grey) in enumerate(lines.items()) if spelled[i]}
+        likelihoods = head.likelihoods(drafts, self._doubts)
+        readings = self._without_decoder(head, drafts, likelihoods, orientations, spellable)
+        return dict(zip(lines, readings, strict=True))
 
     # Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
 
     def _decode(
         self, encoding: Encoding, spellable: dict[int, Pixels]
     ) -> Iterator[tuple[int, FreeReading]]:
-        """The decoder and spelling see only the short texts of which the CTC head is in doubt."""
+        """The decoder sees only the short texts of which the CTC head is in doubt."""
         doubtful = np.arange(len(encoding.memory))
         if encoding.ctc is not None:
             head, space = CtcHead(encoding.ctc), self._alphabet.token_of.get(" ")
@@ -98,14 +107,31 @@ class Look:
                 likelihoods[is_phrase] = head.likelihoods(phrases, self._doubts)
             stands |= is_phrase
             standing, doubtful = list(compress(drafts, stands)), doubtful[~stands]
-            rows = evidence(head, standing, self._doubts, likelihoods[stands], [])
-            for reading in self._readings(head, standing, rows, encoding.orientations):
+            for reading in self._without_decoder(
+                head, standing, likelihoods[stands], encoding.orientations, spellable
+            ):
                 yield reading.row, reading
         if len(doubtful):
             rest, places = encoding.of_rows(doubtful), doubtful.tolist()
             heads = heads_of(self._engine, rest, self._alphabet, self._config.max_length)
             words = {row: spellable[at] for row, at in enumerate(places) if at in spellable}
             yield from zip(places, self._likeliest(heads, rest.orientations, words), strict=True)
+
+    def _without_decoder(
+        self,
+        head: CtcHead,
+        drafts: list[Guess],
+        likelihoods: Floats,
+        orientations: Floats | None,
+        spellable: dict[int, Pixels],
+    ) -> Iterator[FreeReading]:
+        """A respelled line keeps its draft's confidence: the doubt is settled, not increased."""
+        texts = dict(drafts)
+        for row, _ in compress(drafts, likelihoods < CLEAR):
+            if row in spellable and self.speller and not _is_clean_line(spellable[row]):
+                texts[row] = self.speller.respell_line(head.frames(row))
+        rows = evidence(head, drafts, self._doubts, likelihoods, [])
+        return self._readings(head, list(texts.items()), rows, orientations)
 
     def _likeliest(
         self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
@@ -149,3 +175,7 @@ class Look:
 def _is_clean(grey: Pixels) -> bool:
     """No camera leaves half of the pixels at one level; such print shows what is written."""
     return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
+
+
+def _is_clean_line(grey: Pixels) -> bool:
+    return len(grey) <= _TALLEST_CLEAN_LINE and _is_clean(grey)
