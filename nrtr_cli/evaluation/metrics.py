@@ -8,11 +8,11 @@ from enum import StrEnum
 
 from rapidfuzz.distance import Levenshtein
 
-from nrtr_cli.alphabet import SUPERSCRIPTS
 from nrtr_cli.textfiles import tidy, unaccented
 
 _Z_95 = 1.959964
-_LOWERED_DIGITS = str.maketrans(SUPERSCRIPTS, "0123456789")
+# Not the alphabet's constant, which would load NumPy for `nrtr --help`.
+_LOWERED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
 class Protocol(StrEnum):

@@ -28,6 +28,7 @@ _BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 30, 12.5, 16
 # Wider looks follow at this factor, until the short side is no longer than these.
 _WIDENING, _COARSE_SIDE, _STRIP_SIDE = 3, 240, 80
 _MOST_OVERLAP = 0.35
+_SIDEWAYS = 1.5
 
 
 class Piece(NamedTuple):
@@ -90,18 +91,23 @@ def _cores_at(network: Network, pixels: Pixels, scale: float) -> Iterator[Piece]
 
 
 def _pieces_at(network: Network, pixels: Pixels, scale: float) -> list[Piece]:
-    """Level cores that nearly touch are joined, or the letter between them would be read twice."""
-    cores = sorted(_cores_at(network, pixels, scale), key=lambda core: core.outline[:, 0].min())
+    """Cores that nearly touch end to end are joined, or a letter would be read with both."""
+    cores = list(_cores_at(network, pixels, scale))
+    width, height = sum((np.ptp(core.outline, 0) for core in cores), np.zeros(2))
+    # On a page that lies on its side, the lines run down.
+    axes = [1, 0] if height > _SIDEWAYS * width else [0, 1]
+    cores.sort(key=lambda core: core.outline[:, axes[0]].min())
     pieces, ends = list[Piece](), np.empty((len(cores), 3))
     for core in cores:
-        (left, top), (right, bottom) = core.outline.min(0), core.outline.max(0)
+        (left, top), (right, bottom) = core.outline.min(0)[axes], core.outline.max(0)[axes]
+        runs_along = bottom - top < max(right - left, core.thickness)
         end, y, thickness = ends[: len(pieces)].T
         least, most = np.minimum(thickness, core.thickness), np.maximum(thickness, core.thickness)
         fits = (abs(left - end) < 2 * CORE_INSET * least) & (most < 1.4 * least)
-        fits &= abs(y - (top + bottom) / 2) < 0.25 * least
+        fits &= (abs(y - (top + bottom) / 2) < 0.25 * least) & runs_along
         at = int(fits.argmax()) if fits.any() else len(pieces)
         pieces[at : at + 1] = [_joined(pieces[at], core) if fits.any() else core]
-        ends[at] = right, (top + bottom) / 2, core.thickness
+        ends[at] = right if runs_along else -np.inf, (top + bottom) / 2, core.thickness
     return pieces
 
 
