@@ -1,14 +1,14 @@
 """One look at upright crops: through the network and its heads to each one's free reading."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from nrtr_cli.alphabet import Alphabet
-from nrtr_cli.arrays import Floats, Pixels
+from nrtr_cli.arrays import Floats, Levels, Pixels
 from nrtr_cli.config import ModelConfig
 from nrtr_cli.decoding.folding import Folding, no_folding, to_lower_case
 from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, heads_of
@@ -17,6 +17,7 @@ from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.confidence import confidences, evidence
 from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.glance import Glance, glance
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.store.words import read_word_list
@@ -52,16 +53,17 @@ class Look:
         for index, grey in enumerate(greys):
             (lines if windows.is_long(grey, self._config) else crops)[index] = grey
         readings = self._read_lines(lines, spelled, stretch)
-        for members, encoding in self._encode(crops, stretch):
-            spellable = {row: greys[i] for row, i in enumerate(members) if spelled[i]}
-            readings |= {members[row]: one for row, one in self._decode(encoding, spellable)}
+        for members, batch in self._batches(crops, stretch):
+            spellable = [greys[index] if spelled[index] else None for index in members]
+            readings |= {members[row]: one for row, one in self._read(batch, spellable, stretch)}
         return [readings[index] for index in range(len(greys))]
 
     # Encode: crops in batches of one width, and long lines through overlapping windows.
+    # The full encoder sees what the quick stage is not sure of, and every second look.
 
-    def _encode(
+    def _batches(
         self, crops: dict[int, Pixels], stretch: float
-    ) -> Iterator[tuple[Sequence[int], Encoding]]:
+    ) -> Iterator[tuple[Sequence[int], Levels]]:
         settings = self._config.preprocessing
         buckets = WidthBuckets[tuple[int, Pixels]](settings.batch_columns(self._batch_size))
         for index, grey in crops.items():
@@ -70,7 +72,38 @@ class Look:
             buckets.add((index, fitted), width, max(width, settings.batch_columns(1)))
         for batch in buckets.all_batches():
             members, fitted_crops = zip(*batch, strict=True)
-            yield members, self._engine.encode(standardize(fitted_crops))
+            yield members, standardize(fitted_crops)
+
+    def _glance(self, batch: Levels, stretch: float) -> Glance | None:
+        return glance(self._engine, batch, self._alphabet) if stretch == 1 else None
+
+    def _read(
+        self, batch: Levels, spellable: Sequence[Pixels | None], stretch: float
+    ) -> Iterator[tuple[int, FreeReading]]:
+        rows = list(range(len(batch)))
+        if (quick := self._glance(batch, stretch)) and quick.is_sure.any():
+            head, drafts = CtcHead(quick.ctc), list(compress(quick.drafts, quick.is_sure))
+            likelihoods = quick.likelihoods[quick.is_sure]
+            for reading in self._without_decoder(head, drafts, likelihoods, quick.orientations, {}):
+                yield reading.row, reading
+            rows, batch = list(compress(rows, ~quick.is_sure)), batch[~quick.is_sure]
+        if rows:
+            words = {
+                at: grey for at, row in enumerate(rows) if (grey := spellable[row]) is not None
+            }
+            for at, reading in self._decode(self._engine.encode(batch), words):
+                yield rows[at], reading
+
+    def _encode_windows(self, batch: Levels, stretch: float) -> tuple[Floats, Floats | None]:
+        if (quick := self._glance(batch, stretch)) is None:
+            _, ctc, orientations = self._engine.encode(batch)
+            assert ctc is not None
+            return ctc, orientations
+        if (doubtful := ~quick.is_sure).any():
+            _, quick.ctc[doubtful], quick.orientations[doubtful] = self._engine.encode(
+                batch[doubtful]
+            )
+        return quick.ctc, quick.orientations
 
     def _read_lines(
         self, lines: dict[int, Pixels], spelled: Sequence[bool], stretch: float
@@ -78,8 +111,9 @@ class Look:
         if not lines:
             return {}
         space, settings = self._alphabet.token_of.get(" "), self._config.preprocessing
+        encode = partial(self._encode_windows, stretch=stretch)
         frames, orientations = windows.encode_lines(
-            self._engine, list(lines.values()), settings, stretch, space
+            encode, list(lines.values()), settings, stretch, space
         )
         head = CtcHead(frames)
         drafts = list(enumerate(head.read()))

@@ -1,15 +1,14 @@
 """Reads lines wider than the widest input, through overlapping windows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, islice
 
 import numpy as np
 
 from nrtr_cli.alphabet import END
-from nrtr_cli.arrays import Floats, Integers, Pixels
+from nrtr_cli.arrays import Floats, Integers, Levels, Pixels
 from nrtr_cli.config import ModelConfig, Preprocessing
 from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
-from nrtr_cli.runtime.engine import Engine
 
 _SQUEEZE = 1.1
 # In heights. A longer crop reads better through windows.
@@ -67,7 +66,7 @@ def _mark_wide_gaps(ctc: Floats, space: int, frames_per_height: float) -> None:
 
 
 def encode_lines(
-    engine: Engine,
+    encode: Callable[[Levels], tuple[Floats, Floats | None]],
     greys: Sequence[Pixels],
     settings: Preprocessing,
     stretch: float,
@@ -78,8 +77,7 @@ def encode_lines(
     Also the log-probabilities of the lines' orientations.
     """
     cuts = [cut_windows(grey, settings, stretch) for grey in greys]
-    _, windows, orientations = engine.encode(standardize(list(chain(*cuts))))
-    assert windows is not None
+    windows, orientations = encode(standardize(list(chain(*cuts))))
     shared, counts = windows.shape[1] // _OVERLAP_PARTS, np.array(list(map(len, cuts)))
     seams, firsts = _seams(windows[:-1, -shared:], windows[1:, :shared]), counts.cumsum() - counts
     starts, ends = np.append(0, seams), np.append(seams - shared, 0) + windows.shape[1]

@@ -99,7 +99,7 @@ def make_optimizers(
     for name, parameter in network.named_parameters():
         if "head" in name or "embedding" in name:
             heads.append(parameter)
-        elif parameter.ndim < 2 or name.startswith("transform.convolutions.0."):
+        elif parameter.ndim < 2 or "transform.convolutions.0." in name:
             others.append(parameter)
         else:
             matrices.append(parameter)

@@ -1,5 +1,6 @@
 """The settings of a training run, as a TOML file gives them."""
 
+import math
 import os
 import tomllib
 from dataclasses import asdict
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture
+from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture, QuickShape
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.metrics import Protocol
 from nrtr_cli.store.registry import registered_models
@@ -80,12 +81,25 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             shape = msgspec.convert(fields | self.architecture, Architecture)
         except msgspec.ValidationError as error:
             raise UsageError(f"Wrong architecture: {error}") from error
-        sizes = shape.d_model, shape.heads, shape.d_ff, *chain(*shape.convolutions)
-        if min(sizes) < 1 or shape.d_model % shape.heads or shape.d_model % 2:
+        for stage in filter(None, (shape, shape.of_quick_stage())):
+            sizes = stage.d_model, stage.heads, stage.d_ff, *chain(*stage.convolutions)
+            if min(sizes) < 1 or stage.d_model % stage.heads or stage.d_model % 2:
+                raise UsageError(
+                    "Wrong architecture: sizes are positive,"
+                    " and d_model is even and divides by heads"
+                )
+        if shape.quick and not (
+            shape.ctc_frames and shape.layout_head and _stride(shape) == _stride(shape.quick)
+        ):
             raise UsageError(
-                "Wrong architecture: sizes are positive, and d_model is even and divides by heads"
+                "Wrong architecture: a quick stage needs ctc_frames, a layout_head,"
+                " and the same horizontal stride as the encoder"
             )
         return shape
+
+
+def _stride(shape: Architecture | QuickShape) -> int:
+    return math.prod(across for *_, across in shape.convolutions)
 
 
 Settings = dict[str, Any]
@@ -139,7 +153,7 @@ def make_recipe(*layers: Settings, on_gpu: bool = False, for_detector: bool = Fa
         settings = (
             _DETECTOR
             | (_DETECTOR_FINE_TUNING if settings.get("from") else {})
-            | ({"batch_size": 128} if on_gpu else {})
+            | ({"batch_size": 64} if on_gpu else {})
             | settings
         )
     if settings.get("from"):
