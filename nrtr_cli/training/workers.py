@@ -49,7 +49,7 @@ def _receive(worker: socket.socket, arrivals: Queue[tuple[Any, socket.socket]]) 
             arrivals.put((killed, worker))
 
 
-def _with_repeats(arrivals: Queue[tuple[Any, socket.socket]], rng: Random) -> Iterator[Any]:
+def with_repeats(arrivals: Queue[tuple[Any, socket.socket]], rng: Random) -> Iterator[Any]:
     stock: list[Any] = []
     while True:
         if arrivals.empty() and len(stock) > _FEWEST_STOCKED:
@@ -80,7 +80,7 @@ def drawn_by_workers(count: int, make_feed: MakeFeed, seed: str) -> Iterator[Ite
             theirs.close()
             workers.append(worker)
             Thread(target=_receive, args=(ours, arrivals), daemon=True).start()
-        yield _with_repeats(arrivals, Random(seed))
+        yield with_repeats(arrivals, Random(seed))
     finally:
         for worker in workers:
             worker.kill()
