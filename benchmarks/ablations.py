@@ -21,7 +21,7 @@ from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.cli.process import keep_freed_memory
 from nrtr_cli.config import PRESETS
 from nrtr_cli.datasets.formats import open_dataset
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.runtime.cores import usable_cores

@@ -13,7 +13,7 @@ import numpy as np
 from nrtr_cli import DEFAULT_MODEL, Recognizer
 from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.datasets.formats import open_dataset
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 
 JUDGING_CONFIDENCE = ("print", "screen", "numbers", "symbols", "languages", "codes")
 SAME = str.maketrans("−μ", "-µ")

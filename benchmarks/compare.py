@@ -26,7 +26,8 @@ from timing import NRTR, median_run, process_seconds, run, timed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.datasets.benchmarks import GROUPS
-from nrtr_cli.evaluation.metrics import Protocol, score
+from nrtr_cli.evaluation.metrics import score
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.evaluation.selection import open_test_set
 from nrtr_cli.runtime.cores import usable_cores
 

@@ -18,7 +18,7 @@ from nrtr_cli import DEFAULT_MODEL, Recognizer
 from nrtr_cli.alphabet import LATIN_CHARACTERS, Alphabet
 from nrtr_cli.datasets.benchmarks import GROUPS
 from nrtr_cli.decoding import lexicon
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.evaluation.selection import open_test_set
 from nrtr_cli.images.files import load_image
 from nrtr_cli.networks.weights import load_network

@@ -1,3 +1,12 @@
-from nrtr_cli.cli.app import app
+from nrtr_cli.cli.process import collect_seldom
 
-app(prog_name="nrtr")
+
+def main() -> None:
+    collect_seldom()
+    from nrtr_cli.cli.app import app
+
+    app(prog_name="nrtr")
+
+
+if __name__ == "__main__":
+    main()

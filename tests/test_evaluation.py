@@ -5,7 +5,8 @@ import pytest
 from support import draw, nrtr
 
 from nrtr_cli.datasets.benchmarks import BENCHMARKS
-from nrtr_cli.evaluation.metrics import Protocol, score
+from nrtr_cli.evaluation.metrics import score
+from nrtr_cli.evaluation.protocols import Protocol
 
 
 def write_set(folder, rows):

@@ -13,7 +13,7 @@ from nrtr_cli import DEFAULT_DETECTOR, DEFAULT_MODEL
 from nrtr_cli.cli import options
 from nrtr_cli.cli.process import tune_process
 from nrtr_cli.errors import UsageError
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.formats.writers import to_json
 
 _OWN_START = re.compile(

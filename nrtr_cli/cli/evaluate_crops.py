@@ -12,7 +12,8 @@ from nrtr_cli.datasets.benchmarks import SUBSETS, is_present
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation import selection
 from nrtr_cli.evaluation.evaluate import Evaluation, predict, scored_entries
-from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.evaluation.metrics import Scores, score
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.evaluation.selection import LexiconSource, TestSet
 from nrtr_cli.formats.terminal import console, progress_bar, table, tell, tell_left_out
 from nrtr_cli.formats.writers import to_json, use_utf8

@@ -63,6 +63,5 @@ def tune_process() -> None:
     # The commands keep the cores busy themselves.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[name] = "1"
-    collect_seldom()
     keep_freed_memory()
     quiet_pillow()

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from nrtr_cli.cli import options
-from nrtr_cli.cli.process import INTERRUPTED, collect_seldom, keep_freed_memory, quiet_pillow
+from nrtr_cli.cli.process import INTERRUPTED, keep_freed_memory, quiet_pillow
 from nrtr_cli.extras import needing_extra
 from nrtr_cli.formats.terminal import tell
 
@@ -74,7 +74,6 @@ def train(
     ] = False,
 ) -> None:
     """Train a model, or fine-tune one on your own crops."""
-    collect_seldom()
     keep_freed_memory()
     quiet_pillow()
     with needing_extra("train", "Training"):

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from nrtr_cli.api.recognizer import Recognizer
 from nrtr_cli.errors import ImageError
-from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.evaluation.metrics import Scores, score
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.evaluation.selection import TestSet
 from nrtr_cli.images.regions import Region
 

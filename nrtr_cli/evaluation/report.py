@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.evaluation.evaluate import Evaluation, Prediction
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.images.files import encode_png, load_image
 from nrtr_cli.images.scaling import thumbnail
 

@@ -10,7 +10,7 @@ from nrtr_cli.datasets.benchmarks import BENCHMARKS, GROUPS, SUBSETS, benchmark_
 from nrtr_cli.datasets.dataset import Dataset
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.errors import UsageError
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.textfiles import read_entries
 
 OFFICIAL_LEXICONS = ("50", "1k", "full")

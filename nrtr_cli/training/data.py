@@ -9,7 +9,7 @@ import numpy as np
 from nrtr_cli.datasets.dataset import Dataset
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.errors import UsageError
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.training.recipe import LabelledData, Recipe, ValidationData
 
 # The name of the synthetic validation set.

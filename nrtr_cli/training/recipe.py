@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture, QuickShape
 from nrtr_cli.errors import UsageError
-from nrtr_cli.evaluation.metrics import Protocol
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.store.registry import registered_models
 from nrtr_cli.synthesis.synthesizer import Materials
 from nrtr_cli.textfiles import read_lines

@@ -15,7 +15,8 @@ from nrtr_cli.arrays import Integers, Levels
 from nrtr_cli.config import PRESETS
 from nrtr_cli.datasets.formats import open_dataset
 from nrtr_cli.decoding.folding import Folding, to_letters_and_digits
-from nrtr_cli.evaluation.metrics import Protocol, Scores
+from nrtr_cli.evaluation.metrics import Scores
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.networks.export import export_graphs
 from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.weights import grown, load_network

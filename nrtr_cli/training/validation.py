@@ -7,7 +7,8 @@ from random import Random
 from nrtr_cli.arrays import Pixels
 from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.errors import ImageError, UsageError
-from nrtr_cli.evaluation.metrics import Protocol, Scores, score
+from nrtr_cli.evaluation.metrics import Scores, score
+from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.images.files import load_image
 from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import trim
