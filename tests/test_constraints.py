@@ -4,6 +4,7 @@ import string
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 import wordfreq
 from hypothesis import given
@@ -12,10 +13,12 @@ from PIL import Image
 from support import draw, nrtr, read, seeded
 
 from nrtr_cli import ImageError, Recognizer, Region, UsageError
-from nrtr_cli.alphabet import Alphabet
+from nrtr_cli.alphabet import END, Alphabet
 from nrtr_cli.decoding import lexicon
 from nrtr_cli.decoding.amounts import changes_value
 from nrtr_cli.decoding.automaton import Automaton
+from nrtr_cli.decoding.constraints import Constraint, Limits
+from nrtr_cli.decoding.heads import CtcHead
 
 images = st.sampled_from(["Harbour", "AB-1234", "7", " ", "x" * 70]).map(draw)
 patterns = st.recursive(
@@ -261,3 +264,13 @@ def test_a_wrong_constraint_is_raised_for_one_image_and_returned_for_many(recogn
         recognizer.read(word, pattern="(a")
     wrong, right = recognizer.read_many([Region(word, pattern="(a"), Region(word, allow="A-Z")])
     assert (type(wrong), right.text) == (ImageError, "HARBOUR")
+
+
+def test_a_faint_word_is_not_taken_for_the_shortest_entry():
+    alphabet = Alphabet("abcdefg")
+    # Each letter shows faintly, and a `g` not at all.
+    frames = np.full((1, 12, alphabet.classes), 0.02)
+    frames[0, :, END] = 0.86
+    frames[0, range(0, 12, 2), alphabet.encode("abcdef")] = 0.16
+    heads = CtcHead(np.log(frames / frames.sum(2, keepdims=True)))
+    assert Constraint(alphabet, Limits(lexicon=("g", "abcdef"))).answer(heads, 0, "", 0) == "abcdef"

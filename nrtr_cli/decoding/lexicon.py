@@ -23,6 +23,8 @@ _BEAM = Beam(width=48, depth=1e-5, faintest=1e-5)
 _CONVINCING = np.log(1e-2)
 # How far below the best entry, in log-likelihood, another may be and still win.
 _MARGIN = 6.0
+# In nats. The heads think a longer text less likely, but one entry is as likely as another.
+_CHARACTER_PRIOR = 2.0
 
 
 @lru_cache(8)
@@ -78,10 +80,11 @@ class Lexicon:
             else self._search(heads, row, free, count * every)
         )
         scores = heads.likelihoods([(row, tuple(map(ord, key))) for key in keys], self.folding)
+        scores += _CHARACTER_PRIOR * np.array(list(map(len, keys)))
         best = np.argsort(-scores, kind="stable")[:count]
         rivals = [keys[i] for i in best if every or scores[i] >= scores[best[0]] - _MARGIN]
         rivals += {free.translate(self._to_key)} & self._spellings.keys()
-        return {self._nearest_spelling(key, free): 0.0 for key in rivals}
+        return {self._nearest_spelling(key, free): _CHARACTER_PRIOR * len(key) for key in rivals}
 
     def spelled_out(self, entry: str, like: str) -> tuple[str, Tokens]:
         entry = tidy(entry)
