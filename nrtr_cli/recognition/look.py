@@ -1,8 +1,8 @@
 """One look at upright crops: through the network and its heads to each one's free reading."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
-from itertools import compress
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.confidence import confidences, evidence
 from nrtr_cli.recognition.free_reading import FreeReading
-from nrtr_cli.recognition.glance import Glance, glance
+from nrtr_cli.recognition.glance import glance
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.store.words import read_word_list
@@ -26,6 +26,9 @@ from nrtr_cli.store.words import read_word_list
 _LONGEST_DECODED = 14
 # In pixels. Doubt about a taller line on a flat ground means a scan that broke its letters.
 _TALLEST_CLEAN_LINE = 32
+
+# By row, the crop if known words may settle its letters.
+Spellable = Sequence[Pixels | None]
 
 
 class Look:
@@ -52,10 +55,12 @@ class Look:
         lines, crops = dict[int, Pixels](), dict[int, Pixels]()
         for index, grey in enumerate(greys):
             (lines if windows.is_long(grey, self._config) else crops)[index] = grey
-        readings = self._read_lines(lines, spelled, stretch)
+        spellable = [grey if wanted else None for grey, wanted in zip(greys, spelled, strict=True)]
+        of_lines = self._read_lines(list(lines.values()), [spellable[i] for i in lines], stretch)
+        readings = dict(zip(lines, of_lines, strict=True))
         for members, batch in self._batches(crops, stretch):
-            spellable = [greys[index] if spelled[index] else None for index in members]
-            readings |= {members[row]: one for row, one in self._read(batch, spellable, stretch)}
+            of_crops = self._read_crops(batch, [spellable[i] for i in members], stretch)
+            readings |= {members[row]: one for row, one in of_crops}
         return [readings[index] for index in range(len(greys))]
 
     # Encode: crops in batches of one width, and long lines through overlapping windows.
@@ -74,58 +79,45 @@ class Look:
             members, fitted_crops = zip(*batch, strict=True)
             yield members, standardize(fitted_crops)
 
-    def _glance(self, batch: Levels, stretch: float) -> Glance | None:
-        return glance(self._engine, batch, self._alphabet) if stretch == 1 else None
-
-    def _read(
-        self, batch: Levels, spellable: Sequence[Pixels | None], stretch: float
+    def _read_crops(
+        self, batch: Levels, spellable: Spellable, stretch: float
     ) -> Iterator[tuple[int, FreeReading]]:
         rows = list(range(len(batch)))
-        if (quick := self._glance(batch, stretch)) and quick.is_sure.any():
+        quick = glance(self._engine, batch, self._alphabet) if stretch == 1 else None
+        if quick and quick.is_sure.any():
             head, drafts = CtcHead(quick.ctc), list(compress(quick.drafts, quick.is_sure))
-            likelihoods = quick.likelihoods[quick.is_sure]
-            for reading in self._without_decoder(head, drafts, likelihoods, quick.orientations, {}):
+            for reading in self._without_decoder(
+                head, drafts, quick.likelihoods[quick.is_sure], quick.orientations, spellable
+            ):
                 yield reading.row, reading
             rows, batch = list(compress(rows, ~quick.is_sure)), batch[~quick.is_sure]
         if rows:
-            words = {
-                at: grey for at, row in enumerate(rows) if (grey := spellable[row]) is not None
-            }
-            for at, reading in self._decode(self._engine.encode(batch), words):
-                yield rows[at], reading
-
-    def _encode_windows(self, batch: Levels, stretch: float) -> tuple[Floats, Floats | None]:
-        if (quick := self._glance(batch, stretch)) is None:
-            _, ctc, orientations = self._engine.encode(batch)
-            assert ctc is not None
-            return ctc, orientations
-        if (doubtful := ~quick.is_sure).any():
-            _, quick.ctc[doubtful], quick.orientations[doubtful] = self._engine.encode(
-                batch[doubtful]
-            )
-        return quick.ctc, quick.orientations
+            for at, one in self._decode(self._engine.encode(batch), [spellable[i] for i in rows]):
+                yield rows[at], one
 
     def _read_lines(
-        self, lines: dict[int, Pixels], spelled: Sequence[bool], stretch: float
-    ) -> dict[int, FreeReading]:
+        self, lines: Sequence[Pixels], spellable: Spellable, stretch: float
+    ) -> Iterable[FreeReading]:
         if not lines:
-            return {}
-        space, settings = self._alphabet.token_of.get(" "), self._config.preprocessing
-        encode = partial(self._encode_windows, stretch=stretch)
-        frames, orientations = windows.encode_lines(
-            encode, list(lines.values()), settings, stretch, space
-        )
-        head = CtcHead(frames)
+            return []
+        cuts = [windows.cut_windows(grey, self._config.preprocessing, stretch) for grey in lines]
+        batch, counts = standardize(list(chain(*cuts))), list(map(len, cuts))
+        quick = glance(self._engine, batch, self._alphabet, counts) if stretch == 1 else None
+        ctc, orientations = quick[:2] if quick else self._engine.encode(batch)[1:]
+        if quick and (rest := ~quick.is_sure).any():
+            _, quick.ctc[rest], quick.orientations[rest] = self._engine.encode(batch[rest])
+        assert ctc is not None
+        head = CtcHead(windows.join(ctc, counts, lines, self._alphabet.token_of.get(" ")))
         drafts = list(enumerate(head.read()))
-        spellable = {row: grey for row, (i, grey) in enumerate(lines.items()) if spelled[i]}
         likelihoods = head.likelihoods(drafts, self._doubts)
-        readings = self._without_decoder(head, drafts, likelihoods, orientations, spellable)
-        return dict(zip(lines, readings, strict=True))
+        if orientations is not None:
+            orientations = windows.mean_by_line(orientations, counts)
+        return self._without_decoder(head, drafts, likelihoods, orientations, spellable)
 
     # Decode: the likeliest text, respelled where it is a doubtful word, and its confidence.
 
     def _decode(
-        self, encoding: Encoding, spellable: dict[int, Pixels]
+        self, encoding: Encoding, spellable: Spellable
     ) -> Iterator[tuple[int, FreeReading]]:
         """The decoder sees only the short texts of which the CTC head is in doubt."""
         doubtful = np.arange(len(encoding.memory))
@@ -148,7 +140,7 @@ class Look:
         if len(doubtful):
             rest, places = encoding.of_rows(doubtful), doubtful.tolist()
             heads = heads_of(self._engine, rest, self._alphabet, self._config.max_length)
-            words = {row: spellable[at] for row, at in enumerate(places) if at in spellable}
+            words = [spellable[at] for at in places]
             yield from zip(places, self._likeliest(heads, rest.orientations, words), strict=True)
 
     def _without_decoder(
@@ -157,33 +149,34 @@ class Look:
         drafts: list[Guess],
         likelihoods: Floats,
         orientations: Floats | None,
-        spellable: dict[int, Pixels],
+        spellable: Spellable,
     ) -> Iterator[FreeReading]:
         """A respelled line keeps its draft's confidence: the doubt is settled, not increased."""
         texts = dict(drafts)
         for row, _ in compress(drafts, likelihoods < CLEAR):
-            if row in spellable and self.speller and not _is_clean_line(spellable[row]):
+            if (grey := spellable[row]) is not None and self.speller and not _is_clean_line(grey):
                 texts[row] = self.speller.respell_line(head.frames(row))
         rows = evidence(head, drafts, self._doubts, likelihoods, [])
         return self._readings(head, list(texts.items()), rows, orientations)
 
     def _likeliest(
-        self, heads: Heads, orientations: Floats | None, spellable: dict[int, Pixels]
+        self, heads: Heads, orientations: Floats | None, spellable: Spellable
     ) -> Iterator[FreeReading]:
         guesses = list(enumerate(heads.read()))
         likelihoods = heads.likelihoods(guesses, self._doubts)
         bonuses = [NEUTRAL_BONUS] * len(guesses)
-        if spellable and (speller := self.speller):
+        words = {row: grey for row, grey in enumerate(spellable) if grey is not None}
+        if words and (speller := self.speller):
             unclear = [
                 guesses[row]
-                for row, grey in spellable.items()
+                for row, grey in words.items()
                 if likelihoods[row] < CLEAR and not _is_clean(grey)
             ]
             doubtful = speller.respell(heads, unclear)
             if changed := [guess for guess in doubtful.items() if guess != guesses[guess[0]]]:
                 likelihoods[list(dict(changed))] = heads.likelihoods(changed, self._doubts)
                 guesses = list((dict(guesses) | doubtful).items())
-            for row in spellable:
+            for row in words:
                 bonus = speller.bonus(self._alphabet.decode(guesses[row][1]))
                 # That a word is not listed counts against it only where its letters are in doubt.
                 bonuses[row] = bonus if row in doubtful else max(bonus, NEUTRAL_BONUS)

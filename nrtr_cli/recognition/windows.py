@@ -1,14 +1,14 @@
 """Reads lines wider than the widest input, through overlapping windows."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate, chain, islice
+from collections.abc import Sequence
+from itertools import accumulate, islice
 
 import numpy as np
 
 from nrtr_cli.alphabet import END
-from nrtr_cli.arrays import Floats, Integers, Levels, Pixels
+from nrtr_cli.arrays import Floats, Integers, Pixels
 from nrtr_cli.config import ModelConfig, Preprocessing
-from nrtr_cli.recognition.preprocessing import ideal_width, resize, standardize
+from nrtr_cli.recognition.preprocessing import ideal_width, resize
 
 _SQUEEZE = 1.1
 # In heights. A longer crop reads better through windows.
@@ -46,6 +46,14 @@ def central_frames(window_counts: Sequence[int], frames: int) -> list[Integers]:
     return lines
 
 
+def without_cut_ends(windows: Floats, counts: Sequence[int]) -> Floats:
+    """A copy with blanks in the frames that a neighbour sees better."""
+    is_cut, central = np.ones(windows.shape[:2], bool), windows.copy()
+    is_cut.flat[np.concatenate(central_frames(counts, windows.shape[1]))] = False
+    central[is_cut] = np.where(np.arange(windows.shape[2]) == END, 0, -np.inf)
+    return central
+
+
 def _seams(earlier: Floats, later: Floats) -> Integers:
     """The shared frame at which each two windows agree best, by preference on a character."""
     agreement = np.exp(earlier + later)
@@ -65,21 +73,12 @@ def _mark_wide_gaps(ctc: Floats, space: int, frames_per_height: float) -> None:
             middle[[END, space]] = middle[[space, END]]
 
 
-def encode_lines(
-    encode: Callable[[Levels], tuple[Floats, Floats | None]],
-    greys: Sequence[Pixels],
-    settings: Preprocessing,
-    stretch: float,
-    space: int | None,
-) -> tuple[list[Floats], Floats | None]:
-    """Each line's CTC frames, joined by position, so that no text has to be matched up.
-
-    Also the log-probabilities of the lines' orientations.
-    """
-    cuts = [cut_windows(grey, settings, stretch) for grey in greys]
-    windows, orientations = encode(standardize(list(chain(*cuts))))
-    shared, counts = windows.shape[1] // _OVERLAP_PARTS, np.array(list(map(len, cuts)))
-    seams, firsts = _seams(windows[:-1, -shared:], windows[1:, :shared]), counts.cumsum() - counts
+def join(
+    windows: Floats, counts: Sequence[int], greys: Sequence[Pixels], space: int | None
+) -> list[Floats]:
+    """Each line's CTC frames, joined by position, so that no text has to be matched up."""
+    shared, firsts = windows.shape[1] // _OVERLAP_PARTS, np.cumsum(counts) - counts
+    seams = _seams(windows[:-1, -shared:], windows[1:, :shared])
     starts, ends = np.append(0, seams), np.append(seams - shared, 0) + windows.shape[1]
     starts[firsts], ends[firsts - 1] = 0, windows.shape[1]
     pieces = (window[start:end] for window, start, end in zip(windows, starts, ends, strict=True))
@@ -87,6 +86,10 @@ def encode_lines(
     if space is not None:
         for grey, line in zip(greys, lines, strict=True):
             _mark_wide_gaps(line, space, len(line) * grey.shape[0] / grey.shape[1])
-    if orientations is not None:
-        orientations = np.log(np.add.reduceat(np.exp(orientations), firsts) / counts[:, None])
-    return lines, orientations
+    return lines
+
+
+def mean_by_line(log_probabilities: Floats, counts: Sequence[int]) -> Floats:
+    sums = np.add.reduceat(np.exp(log_probabilities), np.cumsum(counts) - counts)
+    means: Floats = np.log(sums / np.array(counts)[:, None])
+    return means

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from nrtr_cli.alphabet import END, Alphabet
+from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Floats
 from nrtr_cli.config import Preprocessing
 from nrtr_cli.decoding.folding import to_lower_case
@@ -13,7 +13,7 @@ from nrtr_cli.decoding.heads import CtcHead
 from nrtr_cli.errors import UsageError
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.preprocessing import standardize
-from nrtr_cli.recognition.windows import central_frames
+from nrtr_cli.recognition.windows import without_cut_ends
 from nrtr_cli.runtime.onnx_engine import OnnxEngine
 from nrtr_cli.store.folder import read_config
 from nrtr_cli.store.registry import locate_model
@@ -58,10 +58,7 @@ class Sieve:
         assert frames is not None
         counts = [len(example.windows) for example in examples]
         # A line is as hard as its hardest window, whose cut ends do not count.
-        is_cut = np.ones(frames.shape[:2], bool)
-        is_cut.flat[np.concatenate(central_frames(counts, frames.shape[1]))] = False
-        frames[is_cut] = np.where(np.arange(frames.shape[2]) == END, 0, -np.inf)
-        head = CtcHead(frames)
+        head = CtcHead(without_cut_ends(frames, counts))
         texts = head.read()
         doubts = -head.likelihoods(list(enumerate(texts)), self._folding)
         words = np.maximum(1, np.array(list(map(len, texts))) / _WORD_LENGTH)
