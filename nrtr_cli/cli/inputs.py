@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, tee
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from nrtr_cli.cli.folders import walk
 from nrtr_cli.errors import ImageError, UsageError
@@ -30,9 +30,6 @@ class Item(NamedTuple):
 class _Outcome(Protocol):
     @property
     def ends_input(self) -> bool: ...
-
-
-Outcome = TypeVar("Outcome", bound=_Outcome)
 
 
 def _expand(path: str, skipped: Path | None = None) -> Iterator[Item]:
@@ -126,7 +123,7 @@ def blocks(
     return chain([from_paths(paths, skipped)], listed)
 
 
-def with_outcomes(
+def with_outcomes[Outcome: _Outcome](
     items: Iterable[Item],
     run: Callable[[Iterator[Region]], Iterator[Outcome]],
     refusal: Callable[[ImageError], Outcome],

@@ -45,7 +45,7 @@ def log_likelihoods(frames: Floats, crops: Integers, texts: Sequence[Tokens]) ->
             scales += np.log(peaks)
             alive = low + np.flatnonzero((paths[low:high] > _NEGLIGIBLE).any(1))
             paths[low:high] *= paths[low:high] > _NEGLIGIBLE
-            low, high = (alive[0], alive[-1] + 1) if len(alive) else (low, low + 1)
+            low, high = (int(alive[0]), int(alive[-1]) + 1) if len(alive) else (low, low + 1)
         high = min(len(states), high + 2 * _FRAMES_PER_BAND)
         some = frames[:, start : start + _FRAMES_PER_BAND].transpose(1, 0, 2)
         band, skips = paths[low:high], may_skip[low : max(low, high - 2)]

@@ -4,7 +4,7 @@ Its fast int8 kernel needs four channels, and it is slow to move bytes about to 
 """
 
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +12,6 @@ from torch.nn import functional
 
 from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.network import Convolution, Encoder
-
-AnyEncoder = TypeVar("AnyEncoder", bound=Encoder)
 
 
 class _PackedConvolution(nn.Module):
@@ -35,7 +33,7 @@ class _PackedConvolution(nn.Module):
         return rows.reshape(*rows.shape[:2], -1, len(self.bias) // 2).permute(0, 3, 1, 2)
 
 
-def with_packed_input(network: AnyEncoder) -> AnyEncoder:
+def with_packed_input[AnyEncoder: Encoder](network: AnyEncoder) -> AnyEncoder:
     """A copy that computes the same; `network` must be in eval mode."""
     packed = deepcopy(network)
     first: Any = packed.transform.convolutions[0]

@@ -117,7 +117,8 @@ class PagePipeline:
         strip = strip.turned(reading.angle)
         words = list(re.finditer(r"\S+", reading.text))
         confidence = 0.0 if UNKNOWN in reading.text else reading.confidence
-        spans, shares = np.array([(0.0, 1.0)]), np.ones(1)
+        spans = np.array([(0.0, 1.0)])
+        shares: Floats = np.ones(1)
         if len(words) > 1:
             places = reading.heads.places((reading.row, self._alphabet.encode(reading.text)))
             spans = character_edges(places.centres)[[word.span() for word in words]]

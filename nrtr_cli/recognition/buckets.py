@@ -2,12 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 
-class WidthBuckets(Generic[Item]):
+class WidthBuckets[Item]:
     def __init__(self, budget: int) -> None:
         """`budget` is the most columns of a batch, unless one item has more."""
         self._budget = budget

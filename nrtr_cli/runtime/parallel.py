@@ -10,26 +10,26 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import takewhile
 from threading import Event, Thread
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from nrtr_cli.errors import NrtrError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Work = Callable[[Iterable[Item]], Iterable[Result]]
-Submit = Callable[[list[Item]], Future[list[Result]]]
+type Work[Item, Result] = Callable[[Iterable[Item]], Iterable[Result]]
+type Submit[Item, Result] = Callable[[list[Item]], Future[list[Result]]]
 
 _LEAST_SHARE = 6
 
 _inherited: Callable[[list[Any]], list[Any]]
 
 
-def _until(abandoned: Any, work: Work[Item, Result]) -> Callable[[list[Item]], list[Result]]:
+def _until[Item, Result](
+    abandoned: Any, work: Work[Item, Result]
+) -> Callable[[list[Item]], list[Result]]:
     return lambda chunk: list(work(takewhile(lambda _: not abandoned.is_set(), chunk)))
 
 
 @contextmanager
-def _threads(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
+def _threads[Item, Result](work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
     abandoned = Event()
     with ThreadPoolExecutor(count) as pool:
         try:
@@ -63,7 +63,7 @@ def _run_inherited(chunk: list[Any]) -> list[Any]:
 
 
 @contextmanager
-def _forks(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
+def _forks[Item, Result](work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result]]:
     """Forked workers share the loaded model, and do not wait for each other's GIL."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
@@ -79,7 +79,7 @@ def _forks(work: Work[Item, Result], count: int) -> Iterator[Submit[Item, Result
             abandoned.set()
 
 
-class _LookAhead(Generic[Item]):
+class _LookAhead[Item]:
     """Holds items up to a total weight."""
 
     def __init__(self, items: Iterable[tuple[int, Item]], most: int) -> None:
@@ -107,7 +107,7 @@ class _LookAhead(Generic[Item]):
             self._fill()
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     work: Work[Item, Result],
     items: Iterable[tuple[int, Item]],
     size: int,

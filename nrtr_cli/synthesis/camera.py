@@ -16,9 +16,9 @@ def expose(rng: Random, image: Levels, dark_ink: bool) -> Levels:
     span = rng.triangular(25, 255, 200) if rng.random() < 0.94 else rng.uniform(9, 30)
     gain = span / max(highest - lowest, 0.5)
     black = rng.uniform(0, 255 - span)
-    if dark_ink:
-        return image * -gain + (black + highest * gain)
-    return image * gain + (black - lowest * gain)
+    slope, darkest = (-gain, highest) if dark_ink else (gain, lowest)
+    spread: Levels = image * slope + (black - darkest * slope)
+    return spread
 
 
 def _shake(rng: Random, image: Levels, length: float) -> Levels:

@@ -21,7 +21,8 @@ def on_dot_grid(rng: Random, setting: Setting, *, separate: bool) -> Setting:
     across = down * rng.uniform(0.6, 1)
     size = max(1, round(columns / across)), max(1, round(rows / down))
     coarse = cv2.resize(cv2.blur(setting.ink, (2, 2)), size)
-    dots = cv2.threshold(coarse, coarse.max() * rng.uniform(0.22, 0.45), 255, cv2.THRESH_BINARY)[1]
+    level = float(coarse.max()) * rng.uniform(0.22, 0.45)
+    dots = cv2.threshold(coarse, level, 255, cv2.THRESH_BINARY)[1]
     if separate:
         dots = cv2.resize(dots, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST)
         dots[2::3] = 0

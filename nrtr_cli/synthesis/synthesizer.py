@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -46,7 +45,6 @@ KINDS = {
     "stack": 1.5,
     "blank": 1.6,
 }
-Found = TypeVar("Found")
 _SCENE_LINE_SHARE = 0.025
 _RECEIPT_LINE_SHARE = 0.2
 
@@ -270,7 +268,7 @@ class Synthesizer:
         return camera.photograph(rng, self.textures, exposed, letter_size, harshness)
 
 
-def _first(attempt: Callable[[], Found | None]) -> Found:
+def _first[Found](attempt: Callable[[], Found | None]) -> Found:
     for _ in range(200):
         if found := attempt():
             return found

@@ -55,9 +55,8 @@ class Muon(torch.optim.Optimizer):
         updates = [self._updates(stack, computed=owner == rank) for owner, stack in stacks]
         if shared:
             pairs = zip(stacks, updates, strict=True)
-            for sending in [
-                distributed.broadcast(u, owner, async_op=True) for (owner, _), u in pairs
-            ]:
+            sent = [distributed.broadcast(u, owner, async_op=True) for (owner, _), u in pairs]
+            for sending in filter(None, sent):
                 sending.wait()
         torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
         for (_, stack), update in zip(stacks, updates, strict=True):
