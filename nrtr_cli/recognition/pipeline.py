@@ -37,8 +37,8 @@ _ENOUGH_DETAIL = 64
 _LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
-# A reading that is this sure gets no second look.
-_SURE_ENOUGH = 0.5
+# A reading that is this sure gets no second look. Width helps marks and digits more than words.
+_SURE_ENOUGH, _SURE_ENOUGH_OF_A_WORD = 0.85, 0.5
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -221,7 +221,8 @@ class Pipeline:
 
 
 def _is_worth_widening(one: FreeReading) -> bool:
-    return one.text_confidence < _SURE_ENOUGH and one.chance_of(Orientation.UPRIGHT) > 0.1
+    enough = _SURE_ENOUGH_OF_A_WORD if one.text.isalpha() else _SURE_ENOUGH
+    return one.text_confidence < enough and one.chance_of(Orientation.UPRIGHT) > 0.1
 
 
 def _groups(jobs: Iterable[Job], most_length: float) -> Iterator[list[Job]]:

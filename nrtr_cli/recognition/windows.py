@@ -55,11 +55,10 @@ def without_cut_ends(windows: Floats, counts: Sequence[int]) -> Floats:
 
 
 def _seams(earlier: Floats, later: Floats) -> Integers:
-    """The shared frame at which each two windows agree best, by preference on a character."""
-    agreement = np.exp(earlier + later)
-    scores = agreement[..., END + 1 :].sum(2) + 0.1 * agreement[..., END]
+    """The shared frame at which each two windows agree best."""
+    agreement = np.exp(earlier + later).sum(2)
     # A window is least sure near its own edge.
-    seams: Integers = (scores * np.hanning(scores.shape[1])).argmax(1)
+    seams: Integers = (agreement * np.hanning(agreement.shape[1])).argmax(1)
     return seams
 
 
