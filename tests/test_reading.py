@@ -56,3 +56,9 @@ def test_several_lines_are_one_row_with_all_its_fields():
 def test_under_a_constraint_several_lines_are_not_confident_and_say_why():
     row = read(draw("one line\nand another\nand a third"), "--allow", "a-z")
     assert (row["confidence"] < 0.3, "several lines" in row["warning"]) == (True, True)
+
+
+@pytest.mark.parametrize("font", ["DejaVuSans", "DejaVuSans-Bold", "STIXGeneral"])
+@pytest.mark.parametrize("text", ["Lot\n48", "No\n27", "Bay\n12"])
+def test_two_short_lines_are_not_taken_for_a_sideways_one(text, font):
+    assert read(draw(text, font=font))["text"] == text.replace("\n", " ")

@@ -27,7 +27,9 @@ def _is_whole_picture(crop: Crop, free: FreeReading) -> bool:
 
 def needs_the_detector(free: FreeReading, answer: Reading) -> bool:
     suspected = free.chance_of(Orientation.SEVERAL_LINES) > _SUSPECTED
-    return suspected or answer.warning in (WHOLE_PICTURE, SLANTED)
+    # Two short lines can pass for a sideways one.
+    oddly_turned = free.angle and answer.confidence < 0.5
+    return bool(suspected or oddly_turned) or answer.warning in (WHOLE_PICTURE, SLANTED)
 
 
 def warning_for(crop: Crop, free: FreeReading, confidence: float, text: str) -> str | None:

@@ -13,6 +13,8 @@ from nrtr_cli.textfiles import read_lines
 QUOTES = ('""', '""', '""', "''", "“”", "“”", "‘’", "„“", "„”", "‚‘", "«»", "»«", "‹›")
 BULLETS = "••••••●◦▪-–*>→"
 _LIST_MARKS = ("i", "ii", "iii", "iv", "v", "a", "b", "c", "d", "l", "s", "I", "II")
+# Narrow enough to be lost, doubled or taken for one another.
+_NARROW_LETTERS, _OPENINGS, _CLOSINGS = "ijltfrI1", "(([{'\"-_.`", "))]}'\",.:_`"
 
 
 def _passages(file: Path) -> list[str]:
@@ -46,6 +48,13 @@ class Corpus:
         return passage[start : end if end > 0 else None]
 
 
+def _marks(rng: Random, choices: str) -> str:
+    """As code crowds them around a name, often twice the same."""
+    return "".join(
+        mark * rng.choice((1, 1, 2)) for mark in rng.choices(choices, k=rng.randrange(3))
+    )
+
+
 def _marked(rng: Random, words: Vocabulary, word: str) -> str:
     """A word with what running text puts around it, or a number in its place."""
     other = words.pick(rng, running=True)
@@ -58,6 +67,8 @@ def _marked(rng: Random, words: Vocabulary, word: str) -> str:
         word + rng.choice(("’s", "'s", "’")): 1.5,
         rng.choice("ldnsjL") + rng.choice("'’") + word: 1,
         f"({rng.choice((*_LIST_MARKS, patterns.digits(rng, 1)))}) {word}": 1.5,
+        rng.choice(("({})", "({})", "[{}]", "{})")).format(rng.choice(_NARROW_LETTERS)): 2,
+        _marks(rng, _OPENINGS) + word + _marks(rng, _CLOSINGS): 3,
         numeral(rng): 4,
         patterns.formula(rng): 1.5,
         word + rng.choice(("™", "®", "©", "†", "*", "…", "...", patterns.raised(rng))): 2,
@@ -67,12 +78,19 @@ def _marked(rng: Random, words: Vocabulary, word: str) -> str:
     return rng.choices(list(forms), list(forms.values()))[0]
 
 
+def _with_a_double(rng: Random, word: str) -> str:
+    letter = rng.choice(_NARROW_LETTERS)
+    return word.replace(letter, 2 * letter, 1) if 2 * letter not in word else word
+
+
 def sentences(rng: Random, words: Vocabulary, length: int) -> str:
     parts, begins, titled = [], rng.random() < 0.5, rng.random() < 0.1
     if rng.random() < 0.12:
         parts.append(rng.choice((*BULLETS, "©", "§", f"{rng.randint(1, 20)}.")))
     while True:
         word = words.pick(rng, running=True)
+        if rng.random() < 0.1:
+            word = _with_a_double(rng, word)
         if begins or titled or rng.random() < 0.07:
             word = words.capitalize(word)
         if rng.random() < 0.13:

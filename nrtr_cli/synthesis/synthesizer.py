@@ -35,10 +35,10 @@ from nrtr_cli.textfiles import read_entries, tidy
 
 # How many of a hundred crops are of each kind.
 KINDS = {
-    "scene": 63.0,
+    "scene": 60.0,
     "receipt": 8.5,
     "page": 14.0,
-    "page_line": 6.0,
+    "page_line": 9.0,
     "passport": 0.3,
     "plate": 4.0,
     "display": 1.1,
