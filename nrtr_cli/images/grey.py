@@ -35,6 +35,11 @@ def _ground_of_two_inks(colours: Levels, axis: Levels) -> Levels | None:
     return ground if is_strokes and hidden.sum() > 0.05 * inked.sum() else None
 
 
+def is_clean(grey: Pixels) -> bool:
+    """No camera leaves half of the pixels at one level; such print shows what is written."""
+    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
+
+
 def edges_of(grey: Pixels) -> Pixels:
     return cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, _SQUARE)
 

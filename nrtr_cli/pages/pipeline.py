@@ -12,6 +12,7 @@ import numpy as np
 from nrtr_cli.alphabet import UNKNOWN, Alphabet
 from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.config import Orientation
+from nrtr_cli.images.grey import is_clean, to_grey
 from nrtr_cli.pages.detection import Network, Piece, find_pieces
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page, Quad, Word
@@ -22,6 +23,7 @@ from nrtr_cli.recognition.free_reading import FreeReading
 from nrtr_cli.recognition.margins import LONGEST_ASPECT, Crop, trim
 from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.runtime.parallel import map_chunks
+from nrtr_cli.textfiles import unaccented
 
 # In thicknesses, the length of the strips that are read together.
 _LENGTH_PER_READ = 900
@@ -29,6 +31,8 @@ _LENGTH_PER_READ = 900
 _PAGE_ADVANTAGE = 4.0
 _LEAST_EVIDENCE = 0.92
 _SURE_SIGN = 0.7
+# A doubtful word of a photo is read again at this share of its height, with less of its neighbours.
+_SURE_WORD, _WORD_LENGTH, _TIGHTER = 0.9, 6, 0.85
 
 
 class Phrase(NamedTuple):
@@ -64,6 +68,7 @@ class PagePipeline:
             again = [phrase.piece for phrase in phrases if phrase.uprightness >= 0]
             phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
             phrases += self._read_all(pixels, again, direction, threads)
+        phrases = self._with_tighter_cuts(pixels, phrases, threads)
         phrases = self._with_signs(pixels, [phrase for phrase in phrases if phrase.is_text])
         lines = _lines(phrases, direction, pixels.shape)
         blocks = (
@@ -79,13 +84,39 @@ class PagePipeline:
         self, pixels: Pixels, pieces: list[Piece], direction: Floats, threads: int
     ) -> list[Phrase]:
         strips = ((piece, strip_of(piece, direction)) for piece in pieces)
-        weighed = [
-            (math.ceil(strip.length / strip.height), (piece, strip))
+        thick_enough = (
+            (piece, strip)
             for piece, strip in strips
             if strip.length < LONGEST_ASPECT * (strip.height - 1)
-        ]
+        )
+        return self._read_strips(pixels, thick_enough, threads)
+
+    def _read_strips(
+        self, pixels: Pixels, strips: Iterable[tuple[Piece, Strip]], threads: int
+    ) -> list[Phrase]:
+        weighed = [(math.ceil(one[1].length / one[1].height), one) for one in strips]
         work = partial(self._phrases, pixels)
         return list(map_chunks(work, weighed, _LENGTH_PER_READ, threads))
+
+    def _with_tighter_cuts(
+        self, pixels: Pixels, phrases: list[Phrase], threads: int
+    ) -> list[Phrase]:
+        tighter = {
+            index: (piece, Strip(strip.centre, _TIGHTER * strip.height))
+            for index, (piece, strip, confidence, *_) in enumerate(phrases)
+            if confidence < _SURE_WORD
+            and strip.length < _WORD_LENGTH * strip.height
+            and not is_clean(to_grey(strip.cut(pixels)))
+        }
+        for index, tight in zip(
+            tighter, self._read_strips(pixels, tighter.values(), threads), strict=True
+        ):
+            first = phrases[index]
+            if tight.confidence > first.confidence:
+                # It may have cut off a mark or an accent, so it only settles letters.
+                is_same = _plain(tight.text) == _plain(first.text)
+                phrases[index] = first._replace(is_text=tight.is_text) if is_same else tight
+        return phrases
 
     def _with_signs(self, pixels: Pixels, phrases: list[Phrase]) -> list[Phrase]:
         strips, wider = [phrase.strip for phrase in phrases], dict[int, tuple[Piece, Strip]]()
@@ -143,6 +174,10 @@ class PagePipeline:
             _is_text(piece, reading),
             {0: vote, 180: -vote}.get(reading.angle, 0.0),
         )
+
+
+def _plain(text: str) -> list[str]:
+    return re.sub(r"[^\w ]|_", "", unaccented(text).lower()).split()
 
 
 def _is_text(piece: Piece, reading: FreeReading) -> bool:

@@ -13,6 +13,7 @@ from nrtr_cli.config import ModelConfig
 from nrtr_cli.decoding.folding import Folding, no_folding, to_lower_case
 from nrtr_cli.decoding.heads import CtcHead, Guess, Heads, heads_of
 from nrtr_cli.decoding.spelling import CLEAR, NEUTRAL_BONUS, Speller
+from nrtr_cli.images.grey import is_clean
 from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.confidence import confidences, evidence
@@ -170,7 +171,7 @@ class Look:
             unclear = [
                 guesses[row]
                 for row, grey in words.items()
-                if likelihoods[row] < CLEAR and not _is_clean(grey)
+                if likelihoods[row] < CLEAR and not is_clean(grey)
             ]
             doubtful = speller.respell(heads, unclear)
             if changed := [guess for guess in doubtful.items() if guess != guesses[guess[0]]]:
@@ -199,10 +200,5 @@ class Look:
         )
 
 
-def _is_clean(grey: Pixels) -> bool:
-    """No camera leaves half of the pixels at one level; such print shows what is written."""
-    return bool(np.bincount(grey.ravel()).max() > grey.size / 2)
-
-
 def _is_clean_line(grey: Pixels) -> bool:
-    return len(grey) <= _TALLEST_CLEAN_LINE and _is_clean(grey)
+    return len(grey) <= _TALLEST_CLEAN_LINE and is_clean(grey)
