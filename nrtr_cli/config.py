@@ -17,17 +17,6 @@ class Orientation(IntEnum):
 
 
 @dataclass(frozen=True)
-class QuickShape:
-    """A small encoder with CTC and orientation heads, which reads easy crops alone."""
-
-    convolutions: tuple[tuple[int, int, int], ...]
-    d_model: int
-    heads: int
-    d_ff: int
-    encoder_blocks: int
-
-
-@dataclass(frozen=True)
 class Architecture:
     # Each 3x3 convolution as (channels, vertical stride, horizontal stride).
     convolutions: tuple[tuple[int, int, int], ...]
@@ -40,10 +29,6 @@ class Architecture:
     # CTC predictions for each encoder token; 0 builds no CTC head.
     ctc_frames: int = 0
     layout_head: bool = False
-    quick: QuickShape | None = None
-
-    def of_quick_stage(self) -> "Architecture | None":
-        return replace(self, **vars(self.quick), quick=None) if self.quick else None
 
 
 @dataclass(frozen=True)

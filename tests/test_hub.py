@@ -10,7 +10,7 @@ import pytest
 from support import draw, nrtr, nrtr_process, serving
 
 from nrtr_cli import NrtrError
-from nrtr_cli.store.folder import DETECTOR, RECOGNIZER, files_of, read_config
+from nrtr_cli.store.folder import DETECTOR, RECOGNIZER
 from nrtr_cli.store.registry import Entry, registered_models
 
 COMMIT = "c0ffee" + "0" * 34
@@ -140,7 +140,7 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, word):
 )
 def test_the_bundled_models_match_the_registry(name, kind, most_bytes):
     entry = registered_models()[name]
-    assert entry.files.keys() == set(files_of(read_config(entry.folder, kind)))
+    assert entry.files.keys() == set(kind.files)
     assert nrtr("download", name).out == f"{entry.folder}\n"
     assert sum(path.stat().st_size for path in entry.folder.iterdir()) < most_bytes
 

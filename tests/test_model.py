@@ -188,7 +188,7 @@ def test_new_characters_and_blocks_leave_what_was_learned_alone(network):
 def test_paper_presets_have_the_papers_shape(name, blocks, d_ff):
     with torch.device("meta"):
         network = Nrtr(PRESETS[name])
-        encoded, decoded, _ = network(torch.zeros(2, 32, 96), torch.zeros(2, 5, dtype=torch.long))
+        encoded, decoded = network(torch.zeros(2, 32, 96), torch.zeros(2, 5, dtype=torch.long))
     assert (encoded.memory.shape, decoded.shape, encoded.ctc) == ((2, 24, 512), (2, 5, 38), None)
     assert (len(network.encoder), len(network.decoder)) == (blocks, 6)
     assert network.encoder[0].feed_forward.expand.out_features == d_ff

@@ -19,11 +19,6 @@ from support import COMMAND, ROOT, draw, nrtr, write_crops
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.errors import NrtrError, UsageError
 from nrtr_cli.networks.network import Encoded
-from nrtr_cli.recognition.glance import glance
-from nrtr_cli.recognition.margins import trim
-from nrtr_cli.recognition.preprocessing import fit, standardize
-from nrtr_cli.runtime.onnx_engine import OnnxEngine
-from nrtr_cli.store.folder import read_config
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.training.batches import Batch, Example
 from nrtr_cli.training.data import open_data
@@ -200,14 +195,12 @@ def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(monkeypatch):
         (("--out", "model", "--resume"), "No run to resume"),
         (("--out", "model", "--recipe", "typo.toml"), "minuets"),
         (("--out", "model", "--recipe", "shape.toml", "--steps", 1), "divides by heads"),
-        (("--out", "model", "--recipe", "quick.toml", "--steps", 1), "same horizontal stride"),
         (("--out", locate_model("nrtr-en"), "--steps", 1), "--overwrite"),
     ],
 )
 def test_wrong_usage(options, message):
     Path("typo.toml").write_text("minuets = 3")
     Path("shape.toml").write_text("architecture = { heads = 7 }")
-    Path("quick.toml").write_text(QUICK.format(1))
     result = nrtr("train", *options)
     assert result.code == 2
     assert message in result.err
@@ -227,7 +220,7 @@ def loss_of(frames, label, **kind):
     tokens = [alphabet.token_of.get(character, 0) for character in frames.ljust(4, "-")]
     scores = (20.0 * torch.eye(6)[tokens])[None].log_softmax(-1)
     batch = Batch.of([Example([np.zeros((4, 4), np.uint8)], alphabet.encode(label), **kind)])
-    return Loss(alphabet, 0, 1)((Encoded(torch.zeros(1), scores, None), scores, None), batch).item()
+    return Loss(alphabet, 0, 1)((Encoded(torch.zeros(1), scores, None), scores), batch).item()
 
 
 def test_loose_labels_do_not_punish_case_or_punctuation():
@@ -253,29 +246,6 @@ def test_a_recipe_states_an_architecture_and_grows_a_model(digits_model):
     (summary,) = nrtr("train", "--from", digits_model[0], "--recipe", "deeper.toml", *options).rows
     assert read_run(STATE).config.architecture.encoder_blocks == 2
     assert summary["after"]["own, held out"]["accuracy"] > 80
-
-
-QUICK = """[architecture.quick]
-convolutions = [[16, 2, 2], [32, 2, {}], [32, 2, 1]]
-d_model = 32
-heads = 1
-d_ff = 64
-encoder_blocks = 1
-"""
-
-
-def test_a_model_gains_a_quick_stage_that_learns_to_read_alone(digits_model):
-    Path("quick.toml").write_text("decay_share = 0.5\n" + QUICK.format(2))
-    write_crops("own", [str(number) for number in range(100, 1000, 4)])
-    options = "--data", "own", "--synthetic-weight", 0, "--steps", 300, "--learning-rate", 4e-3
-    nrtr("train", "--from", digits_model[0], "--recipe", "quick.toml", *options, "--out", "model")
-    config, texts = read_config(Path("model")), [str(number) for number in range(101, 1000, 22)]
-    crops = [fit(trim(np.asarray(draw(text))).grey, config.preprocessing) for text in texts]
-    alphabet, engine = Alphabet(config.alphabet), OnnxEngine(Path("model"))
-    drafts = [glance(engine, standardize([crop]), alphabet).drafts[0][1] for crop in crops]
-    assert np.mean([alphabet.decode(a) == b for a, b in zip(drafts, texts, strict=True)]) > 0.8
-    Path("model/quick.onnx").unlink()
-    assert "lacks quick.onnx" in nrtr("recognize", "own", "--model", "model").err
 
 
 @pytest.mark.parametrize("shipped", [False, True])

@@ -1,4 +1,4 @@
-"""Exports the network as ONNX graphs, and quantizes them to int8."""
+"""Exports the network as two ONNX graphs, and quantizes them to int8."""
 
 import logging
 import warnings
@@ -14,10 +14,10 @@ from torch import Tensor, nn
 
 from nrtr_cli.arrays import Integers, Levels, Pixels
 from nrtr_cli.networks.detector import Detector
-from nrtr_cli.networks.network import Encoder, Nrtr
+from nrtr_cli.networks.network import Nrtr
 from nrtr_cli.networks.packing import PackedDetector, with_packed_input
 from nrtr_cli.networks.quantization import quantize
-from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE, QUICK_FILE
+from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE
 
 
 class _Encoder(nn.Module):
@@ -27,15 +27,6 @@ class _Encoder(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
         return tuple(part for part in self.network.encode(crops) if part is not None)
-
-
-class _QuickStage(nn.Module):
-    def __init__(self, network: Encoder) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, crops: Tensor) -> tuple[Tensor | None, ...]:
-        return self.network.see(crops)[1:]
 
 
 class _Decoder(nn.Module):
@@ -88,14 +79,14 @@ def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], fol
     heads = [name for name, part in encoded._asdict().items() if part is not None]
     # Tracing holds the GIL and calibrating does not, so the two overlap.
     with _quietly(), ThreadPoolExecutor(1) as background:
-        encoders: list[tuple[nn.Module, list[str], str]]
-        encoders = [(_Encoder(with_packed_input(network)), heads, ENCODER_FILE)]
-        if network.quick:
-            encoders.append((_QuickStage(with_packed_input(network.quick)), heads[1:], QUICK_FILE))
-        feeds, quantizing = [{"crops": batch} for batch, _ in batches], []
-        for module, outputs, name in encoders:
-            graph = _trace(module, {"crops": crops}, [{0: "batch", 2: "width"}], outputs)
-            quantizing.append(background.submit(quantize, graph, feeds, folder / name))
+        encoder = _trace(
+            _Encoder(with_packed_input(network)),
+            {"crops": crops},
+            [{0: "batch", 2: "width"}],
+            heads,
+        )
+        feeds = [{"crops": batch} for batch, _ in batches]
+        quantizing = background.submit(quantize, encoder, feeds, folder / ENCODER_FILE)
         decoder = _trace(
             _Decoder(network),
             {"memory": encoded.memory, "tokens": torch.zeros(3, 7, dtype=torch.int64)},
@@ -103,8 +94,7 @@ def export_graphs(network: Nrtr, batches: Sequence[tuple[Levels, Integers]], fol
             ["scores"],
         )
         feeds = [{"memory": m, "tokens": t} for m, (_, t) in zip(memories, batches, strict=True)]
-        for job in quantizing:
-            job.result()
+        quantizing.result()
         quantize(decoder, feeds, folder / DECODER_FILE)
 
 

@@ -1,7 +1,6 @@
 """The NRTR network: modality transform, self-attention encoder, autoregressive decoder."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -148,7 +147,7 @@ class Encoded(NamedTuple):
     layout: Tensor | None  # crop, Orientation
 
 
-class Encoder(nn.Module):
+class Nrtr(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
@@ -160,38 +159,24 @@ class Encoder(nn.Module):
             nn.Linear(shape.d_model, classes * shape.ctc_frames) if shape.ctc_frames else None
         )
         self.layout_head = nn.Linear(shape.d_model, len(Orientation)) if shape.layout_head else None
-
-    def see(self, crops: Tensor) -> Encoded:
-        """`crops` holds standardized grey levels: crop, row, column."""
-        memory = self.encoder_norm(self.encoder(with_positions(self.transform(crops))))
-        ctc = layout = None
-        if self.layout_head is not None:
-            layout = self.layout_head(memory.mean(1)).float().log_softmax(-1)
-        if self.ctc_head is not None:
-            logits = self.ctc_head(memory).unflatten(2, (-1, self.config.architecture.ctc_frames))
-            ctc = logits.transpose(2, 3).flatten(1, 2).float().log_softmax(-1)
-        return Encoded(memory, ctc, layout)
-
-
-class Nrtr(Encoder):
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__(config)
-        shape, classes = config.architecture, len(config.alphabet) + 1
         self.embedding = nn.Embedding(classes, shape.d_model)
         self.decoder = nn.ModuleList(DecoderBlock(shape) for _ in range(shape.decoder_blocks))
         self.decoder_norm = nn.LayerNorm(shape.d_model)
         self.decoder_head = nn.Linear(shape.d_model, classes)
-        quick = shape.of_quick_stage()
-        self.quick = Encoder(replace(config, architecture=quick)) if quick else None
 
     def encode(self, crops: Tensor) -> Encoded:
-        """As `see`, with positions in the memory for the decoder."""
-        memory, ctc, layout = self.see(crops)
-        if ctc is None:
+        """`crops` holds standardized grey levels: crop, row, column."""
+        memory = self.encoder_norm(self.encoder(with_positions(self.transform(crops))))
+        layout = None
+        if self.layout_head is not None:
+            layout = self.layout_head(memory.mean(1)).float().log_softmax(-1)
+        if self.ctc_head is None:
             return Encoded(with_positions(memory), None, layout)
+        frames = self.config.architecture.ctc_frames
+        logits = self.ctc_head(memory).unflatten(2, (-1, frames)).transpose(2, 3).flatten(1, 2)
+        ctc = logits.float().log_softmax(-1)
         # Positions counted in characters match the decoder's own, so it keeps its
         # place in long lines and in runs of one digit.
-        frames = self.config.architecture.ctc_frames
         counts = torch.unflatten(characters_so_far(ctc), 1, (-1, frames)).mean(2)
         return Encoded(memory + sinusoids(counts, memory.shape[2]).to(memory.dtype), ctc, layout)
 
@@ -204,8 +189,7 @@ class Nrtr(Encoder):
         logits: Tensor = self.decoder_head(self.decoder_norm(sequence))
         return logits.float().log_softmax(-1)
 
-    def forward(self, crops: Tensor, tokens: Tensor) -> tuple[Encoded, Tensor, Encoded | None]:
-        """Decodes as many of the crops as `tokens` has rows. The quick stage's heads come last."""
+    def forward(self, crops: Tensor, tokens: Tensor) -> tuple[Encoded, Tensor]:
+        """Decodes as many of the crops as `tokens` has rows."""
         encoded = self.encode(crops)
-        decoded = self.decode(encoded.memory[: len(tokens)], tokens)
-        return encoded, decoded, self.quick.see(crops) if self.quick else None
+        return encoded, self.decode(encoded.memory[: len(tokens)], tokens)

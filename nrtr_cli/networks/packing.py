@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from nrtr_cli.networks.detector import Detector
-from nrtr_cli.networks.network import Convolution, Encoder
+from nrtr_cli.networks.network import Convolution, Nrtr
 
 
 class _PackedConvolution(nn.Module):
@@ -33,7 +33,7 @@ class _PackedConvolution(nn.Module):
         return rows.reshape(*rows.shape[:2], -1, len(self.bias) // 2).permute(0, 3, 1, 2)
 
 
-def with_packed_input[AnyEncoder: Encoder](network: AnyEncoder) -> AnyEncoder:
+def with_packed_input(network: Nrtr) -> Nrtr:
     """A copy that computes the same; `network` must be in eval mode."""
     packed = deepcopy(network)
     first: Any = packed.transform.convolutions[0]

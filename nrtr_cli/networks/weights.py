@@ -57,16 +57,13 @@ def grown(network: Nrtr, config: ModelConfig) -> Nrtr:
         encoder_blocks=new.encoder_blocks,
         decoder_blocks=new.decoder_blocks,
         dropout=new.dropout,
-        quick=old.quick or new.quick,
     )
     if (
         new != deeper
         or new.encoder_blocks < old.encoder_blocks
         or new.decoder_blocks < old.decoder_blocks
     ):
-        raise UsageError(
-            "A model can only grow by more encoder_blocks or decoder_blocks, or by a quick stage"
-        )
+        raise UsageError("A model can only grow by more encoder_blocks or decoder_blocks")
     larger, known = Nrtr(config), Alphabet(network.config.alphabet)
     weights = larger.state_dict()
     for name, learned in network.state_dict().items():

@@ -18,7 +18,6 @@ from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.confidence import confidences, evidence
 from nrtr_cli.recognition.free_reading import FreeReading
-from nrtr_cli.recognition.glance import glance
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.store.words import read_word_list
@@ -60,12 +59,11 @@ class Look:
         of_lines = self._read_lines(list(lines.values()), [spellable[i] for i in lines], stretch)
         readings = dict(zip(lines, of_lines, strict=True))
         for members, batch in self._batches(crops, stretch):
-            of_crops = self._read_crops(batch, [spellable[i] for i in members], stretch)
+            of_crops = self._decode(self._engine.encode(batch), [spellable[i] for i in members])
             readings |= {members[row]: one for row, one in of_crops}
         return [readings[index] for index in range(len(greys))]
 
     # Encode: crops in batches of one width, and long lines through overlapping windows.
-    # The full encoder sees what the quick stage is not sure of, and every second look.
 
     def _batches(
         self, crops: dict[int, Pixels], stretch: float
@@ -80,22 +78,6 @@ class Look:
             members, fitted_crops = zip(*batch, strict=True)
             yield members, standardize(fitted_crops)
 
-    def _read_crops(
-        self, batch: Levels, spellable: Spellable, stretch: float
-    ) -> Iterator[tuple[int, FreeReading]]:
-        rows = list(range(len(batch)))
-        quick = glance(self._engine, batch, self._alphabet) if stretch == 1 else None
-        if quick and quick.is_sure.any():
-            head, drafts = CtcHead(quick.ctc), list(compress(quick.drafts, quick.is_sure))
-            for reading in self._without_decoder(
-                head, drafts, quick.likelihoods[quick.is_sure], quick.orientations, spellable
-            ):
-                yield reading.row, reading
-            rows, batch = list(compress(rows, ~quick.is_sure)), batch[~quick.is_sure]
-        if rows:
-            for at, one in self._decode(self._engine.encode(batch), [spellable[i] for i in rows]):
-                yield rows[at], one
-
     def _read_lines(
         self, lines: Sequence[Pixels], spellable: Spellable, stretch: float
     ) -> Iterable[FreeReading]:
@@ -103,10 +85,7 @@ class Look:
             return []
         cuts = [windows.cut_windows(grey, self._config.preprocessing, stretch) for grey in lines]
         batch, counts = standardize(list(chain(*cuts))), list(map(len, cuts))
-        quick = glance(self._engine, batch, self._alphabet, counts) if stretch == 1 else None
-        ctc, orientations = quick[:2] if quick else self._engine.encode(batch)[1:]
-        if quick and (rest := ~quick.is_sure).any():
-            _, quick.ctc[rest], quick.orientations[rest] = self._engine.encode(batch[rest])
+        _, ctc, orientations = self._engine.encode(batch)
         assert ctc is not None
         head = CtcHead(windows.join(ctc, counts, lines, self._alphabet.token_of.get(" ")))
         drafts = list(enumerate(head.read()))

@@ -19,8 +19,5 @@ class Encoding(NamedTuple):
 class Engine(Protocol):
     def encode(self, crops: Levels) -> Encoding: ...
 
-    def encode_quickly(self, crops: Levels) -> tuple[Floats, Floats] | None:
-        """The quick stage's `ctc` and `orientations`, if the model has one."""
-
     def decode(self, memory: Any, tokens: Integers) -> Floats:
         """Log-probabilities of the class at each position, given the tokens before it."""

@@ -10,7 +10,7 @@ import onnxruntime
 from nrtr_cli.arrays import Floats, Integers, Levels, Pixels
 from nrtr_cli.errors import UsageError
 from nrtr_cli.runtime.engine import Encoding
-from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE, QUICK_FILE, read_config
+from nrtr_cli.store.folder import DECODER_FILE, DETECTOR_FILE, ENCODER_FILE
 
 # So few that the feature maps stay in the core's cache.
 _COLUMNS_PER_CALL = 4000
@@ -32,32 +32,22 @@ def _session(path: Path) -> Any:
         raise UsageError(f"Cannot load {path}: {error}") from error
 
 
-def _run_in_pieces(session: Any, crops: Levels) -> list[Floats]:
-    step = max(1, _COLUMNS_PER_CALL // crops.shape[2])
-    pieces = [
-        session.run(None, {"crops": crops[start : start + step]})
-        for start in range(0, len(crops), step)
-    ]
-    return list(map(np.concatenate, zip(*pieces, strict=True)))
-
-
 class OnnxEngine:
     def __init__(self, folder: Path) -> None:
         self._encoder = _session(folder / ENCODER_FILE)
         self._decoder = _session(folder / DECODER_FILE)
-        has_quick_stage = read_config(folder).architecture.quick
-        self._quick = _session(folder / QUICK_FILE) if has_quick_stage else None
         self._outputs = [output.name for output in self._encoder.get_outputs()]
 
     def encode(self, crops: Levels) -> Encoding:
-        parts = dict(zip(self._outputs, _run_in_pieces(self._encoder, crops), strict=True))
+        step = max(1, _COLUMNS_PER_CALL // crops.shape[2])
+        pieces = [
+            self._encoder.run(None, {"crops": crops[start : start + step]})
+            for start in range(0, len(crops), step)
+        ]
+        parts = dict(
+            zip(self._outputs, map(np.concatenate, zip(*pieces, strict=True)), strict=True)
+        )
         return Encoding(parts["memory"], parts.get("ctc"), parts.get("layout"))
-
-    def encode_quickly(self, crops: Levels) -> tuple[Floats, Floats] | None:
-        if self._quick is None:
-            return None
-        ctc, orientations = _run_in_pieces(self._quick, crops)
-        return ctc, orientations
 
     def decode(self, memory: Floats, tokens: Integers) -> Floats:
         scores: Floats = self._decoder.run(None, {"memory": memory, "tokens": tokens})[0]

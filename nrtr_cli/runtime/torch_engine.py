@@ -45,14 +45,6 @@ class TorchEngine:
             memory, *heads = self._network.encode(torch.from_numpy(crops).to(self._device))
         return Encoding(memory, *(None if head is None else head.cpu().numpy() for head in heads))
 
-    def encode_quickly(self, crops: Levels) -> tuple[Floats, Floats] | None:
-        if self._network.quick is None:
-            return None
-        with torch.inference_mode(), self._autocast():
-            seen = self._network.quick.see(torch.from_numpy(crops).to(self._device))
-        ctc, orientations = (head.cpu().numpy() for head in seen[1:] if head is not None)
-        return ctc, orientations
-
     def decode(self, memory: Tensor, tokens: Integers) -> Floats:
         with torch.inference_mode(), self._autocast():
             scores = self._network.decode(memory, torch.from_numpy(tokens).to(self._device))

@@ -14,7 +14,6 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
-QUICK_FILE = "quick.onnx"
 WORDS_FILE = "words.json"
 CARD_FILE = "README.md"
 DETECTOR_FILE = "detector.onnx"
@@ -41,11 +40,6 @@ KINDS = {kind.model_type: kind for kind in (RECOGNIZER, DETECTOR)}
 
 def kind_of(config: object) -> Kind:
     return next(kind for kind in KINDS.values() if isinstance(config, kind.config))
-
-
-def files_of(config: ModelConfig | DetectorConfig) -> tuple[str, ...]:
-    has_quick_stage = isinstance(config, ModelConfig) and config.architecture.quick
-    return kind_of(config).files + ((QUICK_FILE,) if has_quick_stage else ())
 
 
 class _Header(msgspec.Struct):
@@ -77,8 +71,7 @@ def read_config(folder: Path, kind: Kind | None = RECOGNIZER, needed: tuple[str,
     found = kind_of(config) if config else kind or RECOGNIZER
     if kind and found != kind:
         raise UsageError(f"{folder} holds a {found.noun}, where a {kind.noun} is needed")
-    needed = needed or (files_of(config) if config else found.files)
-    if missing := [name for name in needed if not (folder / name).is_file()]:
+    if missing := [name for name in needed or found.files if not (folder / name).is_file()]:
         raise UsageError(f"{folder} is not a model folder: it lacks {', '.join(missing)}")
     return config
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
 from nrtr_cli.errors import NrtrError, UsageError
-from nrtr_cli.store.folder import CARD_FILE, CONFIG_FILE, files_of, parse_config
+from nrtr_cli.store.folder import CARD_FILE, CONFIG_FILE, kind_of, parse_config
 from nrtr_cli.store.transfers import file_digest, staged
 
 _BUSY = (408, 429, 500, 502, 503, 504)
@@ -51,7 +51,7 @@ def pull(repository: str, revision: str, checksums: Mapping[str, str], target: P
     with staged(target) as folder:
         try:
             commit = _fetch(repository, revision, name, checksums.get(name), folder)
-            required = files_of(parse_config((folder / name).read_bytes(), repository))
+            required = kind_of(parse_config((folder / name).read_bytes(), repository)).files
             for name in (*required[1:], CARD_FILE):
                 try:
                     _fetch(repository, commit, name, checksums.get(name), folder)

@@ -16,7 +16,6 @@ from nrtr_cli.training.batches import Batch, Labels
 
 _IMPOSSIBLE = -1e4
 _ORIENTATION_WEIGHT = 0.3
-_IMITATION_WEIGHT = 0.2
 
 
 def send(array: Integers | Levels, device: torch.device) -> Tensor:
@@ -103,42 +102,23 @@ class Loss(Objective):
         pixels, (means, deviations) = send(batch.pixels, device), send(batch.moments, device)
         return (pixels - means) / deviations, send(batch.crops.tokens, device)
 
-    def _frame_cost(self, ctc: Tensor, batch: Batch, upright: Tensor) -> Tensor:
-        whole, total = len(batch.crops.tokens), ctc.new_zeros(())
-        if whole:
-            costs = self._ctc_costs(ctc[:whole], batch.crops, [ctc.shape[1]] * whole)
-            total = self._ctc_weight * (costs * upright).sum()
-        if batch.window_counts:
-            # One head bears the weight of both.
-            total = total + (1 + self._ctc_weight) * self._line_costs(ctc[whole:], batch).sum()
-        return total
-
-    def forward(self, outputs: tuple[Encoded, Tensor, Encoded | None], batch: Batch) -> Tensor:
-        encoded, decoded, quick = outputs
+    def forward(self, outputs: tuple[Encoded, Tensor], batch: Batch) -> Tensor:
+        encoded, decoded = outputs
         labels, whole = batch.crops, len(batch.crops.tokens)
         # Turned text and paragraphs teach only the orientation head.
         upright = batch.orientations[:whole] == Orientation.UPRIGHT
         counted = (np.arange(decoded.shape[1]) <= labels.lengths[:, None]) & upright[:, None]
         weights = self._send(counted.astype(np.float32))
         total = self._decoder_cost(decoded, encoded.ctc, labels, weights)
-        stages = [encoded, quick] if quick else [encoded]
-        for stage in stages:
-            if stage.ctc is not None:
-                total = total + self._frame_cost(stage.ctc, batch, weights[:, 0])
-        if quick and quick.ctc is not None and encoded.ctc is not None:
-            total = total + _IMITATION_WEIGHT * _imitation_cost(quick.ctc, encoded.ctc)
+        if encoded.ctc is not None and whole:
+            costs = self._ctc_costs(encoded.ctc[:whole], labels, [encoded.ctc.shape[1]] * whole)
+            total = total + self._ctc_weight * (costs * weights[:, 0]).sum()
+        if encoded.ctc is not None and batch.window_counts:
+            # One head bears the weight of both.
+            costs = self._line_costs(encoded.ctc[whole:], batch)
+            total = total + (1 + self._ctc_weight) * costs.sum()
         total = total / max(1, int(counted.sum() + batch.lines.lengths.sum()))
-        orientations = self._send(batch.orientations)
-        for stage in stages:
-            if stage.layout is not None:
-                cost = functional.nll_loss(stage.layout, orientations)
-                total = total + _ORIENTATION_WEIGHT * cost
+        if encoded.layout is not None:
+            orientations = self._send(batch.orientations)
+            total = total + _ORIENTATION_WEIGHT * functional.nll_loss(encoded.layout, orientations)
         return total
-
-
-def _imitation_cost(quick: Tensor, full: Tensor) -> Tensor:
-    """Teaches the quick stage the encoder's characters, in the encoder's frames.
-
-    Blanks are left out: doubt about which of two frames to mark would become doubt about the text.
-    """
-    return -(full.detach().exp() * quick)[..., END + 1 :].sum()

@@ -1,6 +1,5 @@
 """The settings of a training run, as a TOML file gives them."""
 
-import math
 import os
 import tomllib
 from dataclasses import asdict
@@ -12,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture, QuickShape
+from nrtr_cli.config import DETECTOR_PRESET, PRESETS, Architecture
 from nrtr_cli.errors import UsageError
 from nrtr_cli.evaluation.protocols import Protocol
 from nrtr_cli.store.registry import registered_models
@@ -81,25 +80,12 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             shape = msgspec.convert(fields | self.architecture, Architecture)
         except msgspec.ValidationError as error:
             raise UsageError(f"Wrong architecture: {error}") from error
-        for stage in filter(None, (shape, shape.of_quick_stage())):
-            sizes = stage.d_model, stage.heads, stage.d_ff, *chain(*stage.convolutions)
-            if min(sizes) < 1 or stage.d_model % stage.heads or stage.d_model % 2:
-                raise UsageError(
-                    "Wrong architecture: sizes are positive,"
-                    " and d_model is even and divides by heads"
-                )
-        if shape.quick and not (
-            shape.ctc_frames and shape.layout_head and _stride(shape) == _stride(shape.quick)
-        ):
+        sizes = shape.d_model, shape.heads, shape.d_ff, *chain(*shape.convolutions)
+        if min(sizes) < 1 or shape.d_model % shape.heads or shape.d_model % 2:
             raise UsageError(
-                "Wrong architecture: a quick stage needs ctc_frames, a layout_head,"
-                " and the same horizontal stride as the encoder"
+                "Wrong architecture: sizes are positive, and d_model is even and divides by heads"
             )
         return shape
-
-
-def _stride(shape: Architecture | QuickShape) -> int:
-    return math.prod(across for *_, across in shape.convolutions)
 
 
 Settings = dict[str, Any]

@@ -17,16 +17,7 @@ from filelock import FileLock, Timeout
 from nrtr_cli.config import DETECTOR_PRESET
 from nrtr_cli.errors import UsageError
 from nrtr_cli.networks.weights import build_network
-from nrtr_cli.store.folder import (
-    CARD_FILE,
-    DETECTOR,
-    QUICK_FILE,
-    RECOGNIZER,
-    Kind,
-    files_of,
-    kind_of,
-    read_config,
-)
+from nrtr_cli.store.folder import CARD_FILE, DETECTOR, RECOGNIZER, Kind, kind_of, read_config
 from nrtr_cli.store.registry import locate_model
 from nrtr_cli.store.transfers import file_digest
 from nrtr_cli.training.course import Course
@@ -75,7 +66,7 @@ def _check_free(out: Path, overwrite: bool) -> None:
 
 
 def _digests(out: Path) -> dict[str, str]:
-    files = (out / name for name in {*RECOGNIZER.files, *DETECTOR.files, QUICK_FILE, CARD_FILE})
+    files = (out / name for name in {*RECOGNIZER.files, *DETECTOR.files, CARD_FILE})
     return {file.name: file_digest(file, "sha256") for file in files if file.exists()}
 
 
@@ -105,7 +96,7 @@ def _begin(folder: Path, run: Run, learner: Learner) -> None:
     if run.recipe.start_from:
         source = locate_model(run.recipe.start_from)
         (folder / _ORIGINAL).mkdir(exist_ok=True)
-        for name in files_of(read_config(source, None)):
+        for name in kind_of(run.config).files:
             shutil.copyfile(source / name, folder / _ORIGINAL / name)
     save_state(folder / STATE_FILE, run, learner.network, learner.optimizers)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nrtr_cli.networks.weights import save_weights
-from nrtr_cli.store.folder import CARD_FILE, files_of, read_config, write_config
+from nrtr_cli.store.folder import CARD_FILE, write_config
 from nrtr_cli.store.transfers import staged
 from nrtr_cli.training.course import Course, Scoreboard
 
@@ -33,9 +33,7 @@ def ship(network: Any, course: Course, original: Path | None, out: Path, scratch
         before, after = measuring.result() if measuring else {}, course.measure_folder(folder)
         kept_original = bool(before) and course.merit(after) < course.merit(before)
         if original and kept_original:
-            for name in files_of(network.config):
-                (folder / name).unlink()
-            for name in files_of(read_config(original, None)):
+            for name in course.kind.files:
                 shutil.copyfile(original / name, folder / name)
         card = course.card(out.name, folder, before if kept_original else after, kept_original)
         (folder / CARD_FILE).write_text(card, encoding="utf-8")
