@@ -10,11 +10,12 @@ import numpy as np
 import pypdf
 import pytest
 from PIL import Image
-from support import nrtr, on_terminal, page_of, write_pages
+from support import draw, nrtr, on_terminal, page_of, photographed, write_pages
 
 from nrtr_cli import ImageError, Page, PageReader
 from nrtr_cli.evaluation.pages import words_of
 from nrtr_cli.pages.order import Box, blocks_of
+from nrtr_cli.pages.pipeline import PagePipeline
 
 NOTICE = [(30, 20, 24, "Harbour Street"), (30, 52, 24, "North Gate"), (30, 150, 24, "Exit 42")]
 TEXT = "Harbour Street\nNorth Gate\n\nExit 42"
@@ -203,3 +204,19 @@ def test_eval_scores_pages_and_shows_their_errors():
         assert part in report
     assert nrtr("eval", "-d", "own", "--report", "report.html", "--predictions", "rows").code == 0
     assert nrtr("eval", "-d", "own", "--lexicon", "50").code == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "tighter", "kept"),
+    [("Harbonr", "Harbour", "Harbour"), ("Élan", "Elan", "Élan"), ("-5,19", "5.19", "-5,19")],
+)
+def test_a_tighter_cut_mends_letters_and_loses_no_mark(monkeypatch, first, tighter, kept):
+    readings, phrase_of = iter([(first, 0.6), (tighter, 0.95)]), PagePipeline._phrase
+
+    def scripted(*arguments):
+        phrase, (text, confidence) = phrase_of(*arguments), next(readings)
+        word = dataclasses.replace(phrase.words[0], text=text)
+        return phrase._replace(confidence=confidence, words=[word])
+
+    monkeypatch.setattr(PagePipeline, "_phrase", scripted)
+    assert PageReader().read(photographed(draw("Harbour", margin=60))).text == kept

@@ -95,6 +95,7 @@ def test_ctrl_c_saves_and_a_killed_run_resumes():
         with subprocess.Popen([*COMMAND, "train", *options], stderr=subprocess.PIPE) as process:
             assert process.stderr.readline().startswith(b"step")
             process.send_signal(stop)
+            assert b"leaked" not in process.stderr.read()
             assert process.wait() == (130 if stop == signal.SIGINT else -stop)
         steps.append(read_run(STATE).progress.step)
     assert 0 < steps[0] < steps[1]

@@ -28,7 +28,13 @@ def keep_freed_memory() -> None:
 def collect_seldom() -> None:
     """The libraries' objects live to the end, so searching them for cycles is wasted."""
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    # Triton, which torch brings, would list all its objects as leaked.
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 def quiet_pillow() -> None:
