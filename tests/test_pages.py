@@ -15,7 +15,7 @@ from support import draw, nrtr, on_terminal, page_of, photographed, write_pages
 from nrtr_cli import ImageError, Page, PageReader
 from nrtr_cli.evaluation.pages import words_of
 from nrtr_cli.pages.order import Box, blocks_of
-from nrtr_cli.pages.pipeline import PagePipeline
+from nrtr_cli.pages.phrases import PhraseReader
 
 NOTICE = [(30, 20, 24, "Harbour Street"), (30, 52, 24, "North Gate"), (30, 150, 24, "Exit 42")]
 TEXT = "Harbour Street\nNorth Gate\n\nExit 42"
@@ -211,12 +211,13 @@ def test_eval_scores_pages_and_shows_their_errors():
     [("Harbonr", "Harbour", "Harbour"), ("Élan", "Elan", "Élan"), ("-5,19", "5.19", "-5,19")],
 )
 def test_a_tighter_cut_mends_letters_and_loses_no_mark(monkeypatch, first, tighter, kept):
-    readings, phrase_of = iter([(first, 0.6), (tighter, 0.95)]), PagePipeline._phrase
+    readings, phrase_of = iter([(first, 0.6), (tighter, 0.95)]), PhraseReader._phrase
 
     def scripted(*arguments):
         phrase, (text, confidence) = phrase_of(*arguments), next(readings)
         word = dataclasses.replace(phrase.words[0], text=text)
         return phrase._replace(confidence=confidence, words=[word])
 
-    monkeypatch.setattr(PagePipeline, "_phrase", scripted)
+    monkeypatch.setattr(PhraseReader, "_phrase", scripted)
+    monkeypatch.setattr("nrtr_cli.pages.rereading.find_other_views", lambda *_: [])
     assert PageReader().read(photographed(draw("Harbour", margin=60))).text == kept

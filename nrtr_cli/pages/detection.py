@@ -1,7 +1,7 @@
 """Finds the pieces of text in a picture, at whatever sizes they have."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
 _BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 30, 12.5, 16
 # Wider looks follow at this factor, until the short side is no longer than these.
 _WIDENING, _COARSE_SIDE, _STRIP_SIDE = 3, 240, 80
+_OTHER_VIEW = 1.6
 _MOST_OVERLAP = 0.35
 _SIDEWAYS = 1.5
 
@@ -40,8 +41,9 @@ class Piece(NamedTuple):
     scale: float  # at which it was found
 
     @property
-    def misfit(self) -> float:
-        return abs(math.log(self.thickness * self.scale / _BEST_THICKNESS))
+    def merit(self) -> float:
+        """Greater for a surer view, at a better size."""
+        return 2 * self.score - abs(math.log(self.thickness * self.scale / _BEST_THICKNESS))
 
 
 def _resized(pixels: Pixels, scale: float) -> Pixels:
@@ -127,11 +129,11 @@ def _closer_scale(pieces: list[Piece], scale: float) -> float | None:
     return _CLOSER_THICKNESS / math.exp(np.average(logs, weights=lengths))
 
 
-def _without_overlaps(pieces: list[Piece], shape: tuple[int, ...]) -> list[Piece]:
-    """Of two views of the same text, the one at the better size stays."""
+def first_views(pieces: Sequence[Piece], shape: tuple[int, ...]) -> list[int]:
+    """The indices of the pieces whose text no earlier one, of another scale, shows."""
     step = max(1.0, _STRIDE / max((one.scale for one in pieces), default=1))
     taken, kept = np.zeros((int(shape[0] / step) + 1, int(shape[1] / step) + 1), np.float32), []
-    for piece in sorted(pieces, key=lambda one: one.misfit - 2 * one.score):
+    for index, piece in enumerate(pieces):
         reach = round(CORE_INSET * piece.thickness / step)
         outline = (piece.outline / step).astype(np.int32)
         x, y = np.maximum(outline.min(0) - reach, 0).tolist()
@@ -148,15 +150,28 @@ def _without_overlaps(pieces: list[Piece], shape: tuple[int, ...]) -> list[Piece
             continue
         cv2.drawContours(mask, [outline], 0, 1, max(1, 2 * reach), offset=(-x, -y))
         window[mask > 0] = piece.scale
-        kept.append(piece)
+        kept.append(index)
     return kept
+
+
+def _first_and_closest_scales(pixels: Pixels) -> tuple[float, float]:
+    area, short_side = math.prod(pixels.shape[:2]), min(pixels.shape[:2])
+    closest = min(_MOST_ENLARGEMENT, math.sqrt(_MOST_PIXELS / area))
+    wanted = max(math.sqrt(_FIRST_PIXELS / area), _FIRST_SHORT_SIDE / short_side)
+    return min(1.0, closest, wanted), closest
+
+
+def find_other_views(network: Network, pixels: Pixels) -> list[Piece]:
+    """At a scale of its own, where faint text may show and broken words may be whole."""
+    first, closest = _first_and_closest_scales(pixels)
+    scale = first * _OTHER_VIEW
+    return _pieces_at(network, pixels, scale) if scale < closest else []
 
 
 def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
     """A first look tells the sizes of the text; closer and wider ones follow where they help."""
     area, short_side = math.prod(pixels.shape[:2]), min(pixels.shape[:2])
-    closest = min(_MOST_ENLARGEMENT, math.sqrt(_MOST_PIXELS / area))
-    first = min(1.0, closest, max(math.sqrt(_FIRST_PIXELS / area), _FIRST_SHORT_SIDE / short_side))
+    first, closest = _first_and_closest_scales(pixels)
     scale, pieces = first, _pieces_at(network, pixels, first)
     latest = pieces
     for _ in range(2):
@@ -175,4 +190,5 @@ def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
         pieces += [
             one for one in _pieces_at(network, pixels, scale) if one.thickness * scale >= _THIN
         ]
-    return _without_overlaps(pieces, pixels.shape)
+    pieces.sort(key=lambda one: -one.merit)
+    return [pieces[index] for index in first_views(pieces, pixels.shape)]

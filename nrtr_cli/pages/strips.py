@@ -31,6 +31,10 @@ class Strip:
         return sum(starmap(math.dist, pairwise(self.centre.tolist())))
 
     @property
+    def aspect(self) -> float:
+        return self.length / self.height
+
+    @property
     def direction(self) -> Floats:
         span: Floats = self.centre[-1] - self.centre[0]
         return span / (math.hypot(*span) or 1)

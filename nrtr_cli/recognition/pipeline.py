@@ -110,9 +110,9 @@ class Pipeline:
     ) -> None:
         """`doubts` folds away what the confidence is not about; by default, case."""
         self.config, self.options = config, options
-        self._alphabet = Alphabet(config.alphabet)
+        self.alphabet = Alphabet(config.alphabet)
         self._look = Look(engine, config, options.batch_size, options.words, doubts)
-        self.constraint = lru_cache(64)(partial(Constraint, self._alphabet))
+        self.constraint = lru_cache(64)(partial(Constraint, self.alphabet))
         limited = options.limits != Limits() or options.top_k > 1
         self.usual_constraint = self.constraint(options.limits) if limited else None
         if options.limits.permit_spelling:
@@ -202,12 +202,12 @@ class Pipeline:
         return (
             constraint.spelled_out(text, free.text)
             if constraint
-            else (text, self._alphabet.encode(text))
+            else (text, self.alphabet.encode(text))
         )
 
     def _confidence_in(self, text: str, free: FreeReading, constraint: Constraint) -> float:
         printed, confidence = constraint.as_printed(text, free.text), 0.0
-        if printed == self._alphabet.encode(free.text):
+        if printed == self.alphabet.encode(free.text):
             confidence = free.confidence
         if confidence < _SURE:
             guess, doubts = [(free.row, printed)], constraint.open_doubts(text)
