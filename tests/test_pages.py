@@ -206,18 +206,30 @@ def test_eval_scores_pages_and_shows_their_errors():
     assert nrtr("eval", "-d", "own", "--lexicon", "50").code == 2
 
 
+def read_as(monkeypatch, *looks):
+    """A photo of one word, whose looks give these texts and confidences in turn."""
+    looks, phrase_of = iter(looks), PhraseReader._phrase
+
+    def scripted(*arguments):
+        phrase, (text, confidence) = phrase_of(*arguments), next(looks)
+        word = dataclasses.replace(phrase.words[0], text=text)
+        return phrase._replace(confidence=confidence, words=[word])
+
+    monkeypatch.setattr(PhraseReader, "_phrase", scripted)
+    return PageReader().read(photographed(draw("Harbour", margin=60))).text
+
+
+def test_a_sure_photo_is_read_once(monkeypatch):
+    assert read_as(monkeypatch, ("Harbour", 0.95)) == "Harbour"
+
+
+def test_of_two_views_only_the_more_legible_stays(monkeypatch):
+    assert read_as(monkeypatch, ("arbou", 0.5), ("Harbour", 0.95)) == "Harbour"
+
+
 @pytest.mark.parametrize(
     ("first", "tighter", "kept"),
     [("Harbonr", "Harbour", "Harbour"), ("Élan", "Elan", "Élan"), ("-5,19", "5.19", "-5,19")],
 )
 def test_a_tighter_cut_mends_letters_and_loses_no_mark(monkeypatch, first, tighter, kept):
-    readings, phrase_of = iter([(first, 0.6), (tighter, 0.95)]), PhraseReader._phrase
-
-    def scripted(*arguments):
-        phrase, (text, confidence) = phrase_of(*arguments), next(readings)
-        word = dataclasses.replace(phrase.words[0], text=text)
-        return phrase._replace(confidence=confidence, words=[word])
-
-    monkeypatch.setattr(PhraseReader, "_phrase", scripted)
-    monkeypatch.setattr("nrtr_cli.pages.rereading.find_other_views", lambda *_: [])
-    assert PageReader().read(photographed(draw("Harbour", margin=60))).text == kept
+    assert read_as(monkeypatch, (first, 0.6), ("arbou", 0.1), (tighter, 0.95)) == kept
