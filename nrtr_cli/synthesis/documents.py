@@ -73,6 +73,14 @@ class Document:
             self.ink, start, end, self._rng.randint(90, 255), self._rng.choice((1, 2, 2, 3, 5))
         )
 
+    def _typed_rule(self, font: Font, baseline: int) -> None:
+        """A row of one mark, which is no text."""
+        count, rng = len(self.polygons), self._rng
+        mark, length = rng.choice("---==*."), rng.randint(25, 60)
+        row = rng.choice((mark * length, mark * (length // 2), f"{mark} " * length))
+        self._write(font, row, 20, baseline, SIDE - 40, rng.random())
+        del self.polygons[count:]
+
     def prose(self, font: Font, top: int, bottom: int) -> None:
         rng = self._rng
         pitch, gutter = (
@@ -210,4 +218,6 @@ class Document:
             bottom = min(SIDE - 10, top + rng.randint(150, 600))
             if font := self._font():
                 rng.choices(parts, (3, 3, 2, 1, 0.3, 1.7, 3))[0](font, top, bottom)
+                if bottom < SIDE - 60 and rng.random() < 0.4:
+                    self._typed_rule(font, bottom := bottom + 35)
             top = bottom + rng.randint(10, 60)

@@ -9,10 +9,11 @@ import numpy as np
 
 from nrtr_cli.arrays import Levels, Pixels
 from nrtr_cli.synthesis import typesetting
-from nrtr_cli.synthesis.documents import SIDE, Document, rectangle
+from nrtr_cli.synthesis.documents import Document, rectangle
 from nrtr_cli.synthesis.fonts import CAP_HEIGHT, FontSet
 from nrtr_cli.synthesis.text import Medium, TextSource
 from nrtr_cli.synthesis.textures import Textures
+from nrtr_cli.synthesis.wear import worn
 
 
 class DrawnPage(NamedTuple):
@@ -38,13 +39,7 @@ class PageSynthesizer:
     def _document(self, rng: Random) -> DrawnPage:
         sheet = Document(rng, self._print_fonts, self._text)
         sheet.fill()
-        ink: Pixels = sheet.ink
-        if rng.random() < 0.35:
-            # A scanner's threshold, on a fax's coarse grid, with dust.
-            size = SIDE // 2, SIDE // rng.choice((2, 2, 3, 4))
-            grain = self._textures.noise(rng, size[::-1]) * rng.uniform(5, 28)
-            coarse = cv2.resize(cv2.blur(ink, (3, 3)), size) + grain > rng.uniform(60, 130)
-            ink = cv2.resize(coarse.astype(np.uint8) * 255, ink.shape)
+        ink = worn(rng, self._textures, sheet.ink)
         paper, pen = (
             _colour(rng, rng.triangular(170, 290, 260), 8),
             _colour(rng, rng.uniform(-30, 90), 25),
@@ -65,7 +60,8 @@ class PageSynthesizer:
             if font is None:
                 top += 30
                 continue
-            spacing = typesetting.Spacing(CAP_HEIGHT * rng.triangular(-0.05, 0.4, 0))
+            widest = rng.choice((0.4, 0.4, 0.4, 1.2))
+            spacing = typesetting.Spacing(CAP_HEIGHT * rng.triangular(-0.05, widest, 0))
             ink = typesetting.compose(typesetting.place(rng, font, text, spacing)).ink
             size = math.exp(rng.uniform(-0.3, 1.3))
             ink = cv2.resize(ink, None, None, size * rng.uniform(0.7, 1.2), size)
