@@ -225,11 +225,3 @@ def test_a_sure_photo_is_read_once(monkeypatch):
 
 def test_of_two_views_only_the_more_legible_stays(monkeypatch):
     assert read_as(monkeypatch, ("arbou", 0.5), ("Harbour", 0.95)) == "Harbour"
-
-
-@pytest.mark.parametrize(
-    ("first", "tighter", "kept"),
-    [("Harbonr", "Harbour", "Harbour"), ("Élan", "Elan", "Élan"), ("-5,19", "5.19", "-5,19")],
-)
-def test_a_tighter_cut_mends_letters_and_loses_no_mark(monkeypatch, first, tighter, kept):
-    assert read_as(monkeypatch, (first, 0.6), ("arbou", 0.1), (tighter, 0.95)) == kept

@@ -21,7 +21,7 @@ from nrtr_cli.images.documents import PageRanges, Sheet, sheets_of
 from nrtr_cli.images.files import ImageSource, require_several
 from nrtr_cli.pages.page import Page
 from nrtr_cli.pages.pipeline import PagePipeline
-from nrtr_cli.recognition.pipeline import Options, Pipeline
+from nrtr_cli.recognition.pipeline import SURE_ENOUGH_OF_WORDS, Options, Pipeline
 from nrtr_cli.runtime.cores import usable_cores
 from nrtr_cli.runtime.parallel import map_chunks
 from nrtr_cli.store.folder import WORDS_FILE, read_config
@@ -83,7 +83,8 @@ class PageReader:
             "spelling": spelling,
         }
         config = read_config(folder)
-        options = Options(BATCH_SIZES[device], folder / WORDS_FILE if spelling else None)
+        words = folder / WORDS_FILE if spelling else None
+        options = Options(BATCH_SIZES[device], words, sure_enough=SURE_ENOUGH_OF_WORDS)
         crops = Pipeline(open_engine(folder, device), config, options)
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
         self.alphabet = config.alphabet

@@ -26,7 +26,7 @@ _MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
 # In pixels: what the detector sees best, and what is thin enough to call for a closer look.
 _BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 30, 12.5, 16
 # Wider looks follow at this factor, until the short side is no longer than these.
-_WIDENING, _COARSE_SIDE, _STRIP_SIDE = 3, 240, 80
+_WIDENING, _COARSE_SIDE, _STRIP_SIDE = 2, 180, 60
 _OTHER_VIEW = 1.6
 _MOST_OVERLAP = 0.35
 _SIDEWAYS = 1.5

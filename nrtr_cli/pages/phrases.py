@@ -21,7 +21,7 @@ from nrtr_cli.recognition.pipeline import Pipeline
 from nrtr_cli.runtime.parallel import map_chunks
 
 # In thicknesses, the length of the strips that are read together.
-_LENGTH_PER_READ = 900
+_LENGTH_PER_READ = 400
 # Text seldom runs against its page, so such a reading must be this many times as sure.
 _PAGE_ADVANTAGE = 4.0
 _LEAST_EVIDENCE = 0.92

@@ -10,7 +10,7 @@ from nrtr_cli.pages.detection import Network, find_pieces
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page
 from nrtr_cli.pages.phrases import Phrase, PhraseReader, whole_pixel_quads
-from nrtr_cli.pages.rereading import with_other_views, with_signs, with_tighter_cuts
+from nrtr_cli.pages.rereading import with_other_views, with_signs
 from nrtr_cli.pages.strips import page_direction
 from nrtr_cli.recognition.pipeline import Pipeline
 
@@ -33,7 +33,6 @@ class PagePipeline:
             phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
             phrases += reader.read_pieces(again, direction)
         phrases = with_other_views(reader, self._detector, phrases, direction)
-        phrases = with_tighter_cuts(reader, phrases)
         phrases = with_signs(reader, [phrase for phrase in phrases if phrase.is_text])
         lines = _lines(phrases, direction, pixels.shape)
         blocks = (

@@ -1,20 +1,16 @@
 """Second looks at what a page's first reading leaves in doubt."""
 
 import math
-import re
 
 from nrtr_cli.arrays import Floats
-from nrtr_cli.images.grey import is_clean, to_grey
 from nrtr_cli.pages.detection import Network, Piece, find_other_views, first_views
 from nrtr_cli.pages.phrases import Phrase, PhraseReader
 from nrtr_cli.pages.signs import AMOUNT, adds_a_sign, with_room_for_signs
 from nrtr_cli.pages.strips import Strip
-from nrtr_cli.textfiles import unaccented
 
 _SURE, _SURE_SIGN = 0.9, 0.7
-# In thicknesses: the text of a photo rather than of a document, and a word rather than a line.
-_SPARSE_LENGTH, _WORD_LENGTH = 100, 6
-_TIGHTER = 0.85
+# In thicknesses: the text of a photo rather than of a document.
+_SPARSE_LENGTH = 100
 
 
 def with_other_views(
@@ -32,28 +28,6 @@ def with_other_views(
 def _merit(phrase: Phrase) -> tuple[bool, float]:
     legibility = phrase.confidence * (2 + math.log1p(len(phrase.text)))
     return phrase.is_text, phrase.piece.merit + legibility
-
-
-def with_tighter_cuts(reader: PhraseReader, phrases: list[Phrase]) -> list[Phrase]:
-    """A photo's doubtful word is read again with less of its neighbours."""
-    tighter = {
-        index: (piece, Strip(strip.centre, _TIGHTER * strip.height))
-        for index, (piece, strip, confidence, *_) in enumerate(phrases)
-        if confidence < _SURE
-        and strip.aspect < _WORD_LENGTH
-        and not is_clean(to_grey(strip.cut(reader.pixels)))
-    }
-    for index, tight in zip(tighter, reader.read(tighter.values()), strict=True):
-        first = phrases[index]
-        if tight.confidence > first.confidence:
-            # It may have cut off a mark or an accent, so it only settles letters.
-            is_same = _plain(tight.text) == _plain(first.text)
-            phrases[index] = first._replace(is_text=tight.is_text) if is_same else tight
-    return phrases
-
-
-def _plain(text: str) -> list[str]:
-    return re.sub(r"[^\w ]|_", "", unaccented(text).lower()).split()
 
 
 def with_signs(reader: PhraseReader, phrases: list[Phrase]) -> list[Phrase]:

@@ -37,8 +37,8 @@ _ENOUGH_DETAIL = 64
 _LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
-# A reading that is this sure gets no second look. Width helps marks and digits more than words.
-_SURE_ENOUGH, _SURE_ENOUGH_OF_A_WORD = 0.85, 0.5
+# A second, wider look helps marks and digits more than words.
+SURE_ENOUGH_OF_WORDS = 0.5
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -69,6 +69,8 @@ class Options:
     rotate: bool = True
     top_k: int = 1
     details: bool = False
+    # A text that is this sure gets no second look.
+    sure_enough: float = 0.85
 
 
 # 1. Load: decode each image once, cut out its regions, and trim their margins.
@@ -163,11 +165,15 @@ class Pipeline:
 
     def _read_upright(self, greys: Sequence[Pixels], spelled: Sequence[bool]) -> list[FreeReading]:
         best = self._look.read(greys, spelled, 1)
-        again = [index for index, one in enumerate(best) if _is_worth_widening(one)]
+        again = [index for index, one in enumerate(best) if self._is_worth_widening(one)]
         wider = self._look.read([greys[i] for i in again], [spelled[i] for i in again], WIDE)
         for index, wide in zip(again, wider, strict=True):
             best[index] = max(best[index], wide, key=lambda one: one.text_confidence)
         return best
+
+    def _is_worth_widening(self, one: FreeReading) -> bool:
+        enough = SURE_ENOUGH_OF_WORDS if one.text.isalpha() else self.options.sure_enough
+        return one.text_confidence < enough and one.chance_of(Orientation.UPRIGHT) > 0.1
 
     # 4. Answer: the nearest permitted text, and what else was asked for.
 
@@ -218,11 +224,6 @@ class Pipeline:
         if changes_value(free.text, text):
             return min(confidence, _CHANGED_VALUE, 1 - free.confidence)
         return confidence
-
-
-def _is_worth_widening(one: FreeReading) -> bool:
-    enough = _SURE_ENOUGH_OF_A_WORD if one.text.isalpha() else _SURE_ENOUGH
-    return one.text_confidence < enough and one.chance_of(Orientation.UPRIGHT) > 0.1
 
 
 def _groups(jobs: Iterable[Job], most_length: float) -> Iterator[list[Job]]:
