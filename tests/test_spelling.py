@@ -40,6 +40,24 @@ def respelled(frames, *words):
     return ALPHABET.decode(speller.respell(head, [(0, tokens)]).get(0, tokens))
 
 
+@pytest.mark.parametrize(
+    ("space", "known", "expected"),
+    [
+        (0.05, ["cafe", "loft"], "cafe loft!"),
+        (0.001, ["cafe", "loft"], "cafeloft!"),
+        (0.05, ["cafe", "cafeloft", "loft"], "cafeloft!"),
+        (0.05, ["cafe"], "cafeloft!"),
+    ],
+)
+def test_a_faint_space_parts_an_unknown_word_into_known_ones(space, known, expected):
+    frames = frames_of(*"cafeloft!")
+    frames[7, [0, ALPHABET.token_of[" "]]] = 1 - space, space
+    speller = Speller(WordList("", known, [4.0] * len(known)), ALPHABET)
+    text, chance = speller.parted(CtcHead(np.log(frames[None])), 0, "cafeloft!")
+    assert text == expected
+    assert 0.5 < chance <= 1
+
+
 def test_the_search_gives_each_words_ctc_likelihood():
     frames = frames_of("b", {"a": 0.5, "e": 0.3, "o": 0.2}, "l", {"l": 0.6, "t": 0.4})
     trie = Trie(["ball", "belt", "tool"])

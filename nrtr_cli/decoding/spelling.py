@@ -27,6 +27,8 @@ _BEAM = Beam(width=8, depth=0.01, faintest=3e-3)
 _FAINTEST = math.log(_BEAM.faintest / 4)
 # What a text that is no single word counts as: a word of middling frequency.
 NEUTRAL_BONUS = 3.0
+# Two common words are this much likelier apart than their bonuses alone say.
+_PARTING_BONUS = 1.0
 
 
 class Speller:
@@ -77,6 +79,23 @@ class Speller:
         head = CtcHead(np.split(frames, 1 + np.flatnonzero(np.diff(is_space))))
         parts = dict(enumerate(head.read()))
         return tuple(chain(*(parts | self.respell(head, list(parts.items()))).values()))
+
+    def parted(self, heads: Heads, row: int, text: str) -> tuple[str, float]:
+        """With a faint space in an unknown word that is two common ones, and that text's chance."""
+        rivals = {text: 0.0}
+        for token in re.finditer(r"\S+", text):
+            match = _WORD.fullmatch(text, *token.span())
+            if not match or self.bonus(match[0]):
+                continue
+            for at in range(match.start(2) + 1, match.end(2)):
+                halves = text[match.start(2) : at], text[at : match.end(2)]
+                if (bonus := min(self._listed_bonus(h.lower()) for h in halves)) >= NEUTRAL_BONUS:
+                    rivals[f"{text[:at]} {text[at:]}"] = bonus + _PARTING_BONUS
+        if len(rivals) == 1 or self._alphabet.missing(" "):
+            return text, 1.0
+        guesses = [(row, self._alphabet.encode(rival)) for rival in rivals]
+        scores = heads.joint(guesses, no_folding(self._alphabet)) + list(rivals.values())
+        return list(rivals)[scores.argmax()], float(1 / np.exp(scores - scores.max()).sum())
 
     def _rivals(self, heads: Heads, row: int, text: str, likelihood: float) -> list[str]:
         match = _WORD.fullmatch(text)

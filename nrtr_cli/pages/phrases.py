@@ -25,6 +25,8 @@ _LENGTH_PER_READ = 400
 # Text seldom runs against its page, so such a reading must be this many times as sure.
 _PAGE_ADVANTAGE = 4.0
 _LEAST_EVIDENCE = 0.92
+# In characters. A longer line shows how wide its spaces are.
+_LONGEST_PARTED = 30
 
 
 class Phrase(NamedTuple):
@@ -66,6 +68,10 @@ class PhraseReader:
         greys = [crop.grey for _, _, crop in cut]
         readings = self.crops.read_freely(greys, [True] * len(cut), _PAGE_ADVANTAGE)
         for (piece, strip, crop), reading in zip(cut, readings, strict=True):
+            # Unlike a user's crop, a piece may hold two words that stand close.
+            if len(reading.text) <= _LONGEST_PARTED and (speller := self.crops.speller):
+                reading.text, chance = speller.parted(reading.heads, reading.row, reading.text)
+                reading.text_confidence *= chance
             yield self._phrase(piece, strip, crop, reading)
 
     def _phrase(self, piece: Piece, strip: Strip, crop: Crop, reading: FreeReading) -> Phrase:

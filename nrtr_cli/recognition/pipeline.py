@@ -16,7 +16,7 @@ from nrtr_cli.config import ModelConfig, Orientation
 from nrtr_cli.decoding.amounts import changes_value
 from nrtr_cli.decoding.constraints import Constraint, Limits
 from nrtr_cli.decoding.folding import Folding
-from nrtr_cli.decoding.spelling import NEUTRAL_BONUS
+from nrtr_cli.decoding.spelling import NEUTRAL_BONUS, Speller
 from nrtr_cli.errors import ImageError, UsageError
 from nrtr_cli.images.files import Picture
 from nrtr_cli.images.regions import Region, cut_region
@@ -119,7 +119,11 @@ class Pipeline:
         self.usual_constraint = self.constraint(options.limits) if limited else None
         if options.limits.permit_spelling:
             # Now, so that forked workers share it.
-            _ = self._look.speller
+            _ = self.speller
+
+    @property
+    def speller(self) -> Speller | None:
+        return self._look.speller
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         for group in _groups(jobs, _LENGTH_PER_BATCH_ROW * self.options.batch_size):
