@@ -27,6 +27,8 @@ _MOST_PIXELS, _MOST_ENLARGEMENT = 40_000_000, 2.5
 _BEST_THICKNESS, _THIN, _CLOSER_THICKNESS = 30, 12.5, 16
 # Wider looks follow at this factor, until the short side is no longer than these.
 _WIDENING, _COARSE_SIDE, _STRIP_SIDE = 2, 180, 60
+# Dust is thin at every scale, so an outline of no more cells than this gets one closer look only.
+_SPECK = 24
 _OTHER_VIEW = 1.6
 _MOST_OVERLAP = 0.35
 _SIDEWAYS = 1.5
@@ -119,9 +121,9 @@ def _joined(first: Piece, second: Piece) -> Piece:
     return Piece(np.concatenate([first.outline, second.outline]), thickness, score, first.scale)
 
 
-def _closer_scale(pieces: list[Piece], scale: float) -> float | None:
+def _closer_scale(pieces: list[Piece], scale: float, speck: int) -> float | None:
     """The scale that suits the thinner text, if there is enough of that to matter."""
-    thin = [one for one in pieces if one.thickness * scale < _THIN]
+    thin = [one for one in pieces if one.thickness * scale < _THIN and len(one.outline) > speck]
     lengths = np.array([len(one.outline) for one in thin])
     if lengths.sum() < max(12, 0.02 * sum(len(one.outline) for one in pieces)):
         return None
@@ -170,21 +172,22 @@ def find_other_views(network: Network, pixels: Pixels) -> list[Piece]:
 
 def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
     """A first look tells the sizes of the text; closer and wider ones follow where they help."""
-    area, short_side = math.prod(pixels.shape[:2]), min(pixels.shape[:2])
     first, closest = _first_and_closest_scales(pixels)
     scale, pieces = first, _pieces_at(network, pixels, first)
     latest = pieces
-    for _ in range(2):
+    for speck in (0, _SPECK):
         # Text too small to be seen at all leaves a picture empty.
-        closer = _closer_scale(latest, scale) if latest or scale > 0.6 else min(1.0, 2.5 * scale)
+        is_unseen = not latest and scale <= 0.6
+        closer = min(1.0, 2.5 * scale) if is_unseen else _closer_scale(latest, scale, speck)
         if closer is None or min(closer, closest) < 1.25 * scale:
             break
         scale = min(closer, closest)
         latest = _pieces_at(network, pixels, scale)
         # The closer look replaces what was too thin to be told apart.
         pieces = [one for one in pieces if one.thickness * one.scale >= _THIN] + latest
+    short_side, long_side = sorted(pixels.shape[:2])
     # A word may fill a narrow picture from side to side.
-    widest_view, scale = _STRIP_SIDE if area > 2.5 * short_side**2 else _COARSE_SIDE, first
+    widest_view, scale = _STRIP_SIDE if long_side > 2.5 * short_side else _COARSE_SIDE, first
     while short_side * scale > widest_view:
         scale /= _WIDENING
         pieces += [
