@@ -22,7 +22,7 @@ import cv2
 import pages
 import peers
 from matplotlib.figure import Figure
-from timing import NRTR, median_run, process_seconds, run, timed
+from timing import NRTR, compile_as_pip_does, median_run, process_seconds, run, timed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.datasets.benchmarks import GROUPS
@@ -157,6 +157,9 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take every nth crop, for a quick run")
     options = parser.parse_args()
+    compile_as_pip_does()
+    if options.baseline:
+        compile_as_pip_does(options.baseline)
     sets = {
         name: list(open_test_set(name, options.data_dir.absolute(), None).samples)
         for name in (*GROUPS["six"], "receipt-lines")

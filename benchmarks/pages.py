@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 import peers
 from PIL import Image
-from timing import NRTR, median_run, run, timed
+from timing import NRTR, compile_as_pip_does, median_run, run, timed
 
 from nrtr_cli.datasets.pages import open_pages
 from nrtr_cli.evaluation.pages import judge_lines, score_pages
@@ -88,4 +88,5 @@ def compare(folders: list[Path]) -> dict[str, tuple[float, float]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
+    compile_as_pip_does()
     compare(parser.parse_args().folders)

@@ -1,5 +1,6 @@
 """Clocks for functions and for whole processes."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -7,6 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 NRTR = str(Path(sys.executable).with_name("nrtr"))
+
+
+def compile_as_pip_does(checkout: Path = Path(__file__).parents[1]) -> None:
+    """Where Python writes no bytecode, each process would compile the checkout anew."""
+    compileall.compile_dir(checkout / "nrtr_cli", quiet=1)
 
 
 def timed(work: Callable, *arguments: object) -> tuple[float, object]:
