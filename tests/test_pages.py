@@ -14,6 +14,7 @@ from support import draw, nrtr, on_terminal, page_of, photographed, write_pages
 
 from nrtr_cli import ImageError, Page, PageReader
 from nrtr_cli.evaluation.pages import words_of
+from nrtr_cli.pages.detection import find_pieces
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.phrases import PhraseReader
 
@@ -225,3 +226,20 @@ def test_a_sure_photo_is_read_once(monkeypatch):
 
 def test_of_two_views_only_the_more_legible_stays(monkeypatch):
     assert read_as(monkeypatch, ("arbou", 0.5), ("Harbour", 0.95)) == "Harbour"
+
+
+@pytest.mark.parametrize(("text", "parts"), [("HARBOUR", 2), ("HARBOUR", 3), ("OLD PIER", 2)])
+def test_a_word_that_the_detector_breaks_is_read_whole(monkeypatch, page_reader, text, parts):
+    def broken(*arguments):
+        (piece,) = find_pieces(*arguments)
+        edges = np.linspace(piece.outline[:, 0].min(), piece.outline[:, 0].max(), parts + 1)
+        return [
+            piece._replace(outline=piece.outline[abs(piece.outline[:, 0] - middle) < reach])
+            for middle, reach in zip(
+                edges[:-1] + np.diff(edges) / 2, np.diff(edges) / 2 - 8, strict=True
+            )
+        ]
+
+    monkeypatch.setattr("nrtr_cli.pages.pipeline.find_pieces", broken)
+    monkeypatch.setattr("nrtr_cli.pages.rereading.find_other_views", lambda *_: [])
+    assert page_reader.read(draw(text, size=60, margin=80)).text == text

@@ -110,12 +110,12 @@ def _pieces_at(network: Network, pixels: Pixels, scale: float) -> list[Piece]:
         fits = (abs(left - end) < 2 * CORE_INSET * least) & (most < 1.4 * least)
         fits &= (abs(y - (top + bottom) / 2) < 0.25 * least) & runs_along
         at = int(fits.argmax()) if fits.any() else len(pieces)
-        pieces[at : at + 1] = [_joined(pieces[at], core) if fits.any() else core]
+        pieces[at : at + 1] = [joined(pieces[at], core) if fits.any() else core]
         ends[at] = right if runs_along else -np.inf, (top + bottom) / 2, core.thickness
     return pieces
 
 
-def _joined(first: Piece, second: Piece) -> Piece:
+def joined(first: Piece, second: Piece) -> Piece:
     lengths = len(first.outline), len(second.outline)
     thickness, score = np.average([first[1:3], second[1:3]], 0, lengths).tolist()
     return Piece(np.concatenate([first.outline, second.outline]), thickness, score, first.scale)

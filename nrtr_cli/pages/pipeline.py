@@ -10,7 +10,7 @@ from nrtr_cli.pages.detection import Network, find_pieces
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page
 from nrtr_cli.pages.phrases import Phrase, PhraseReader, whole_pixel_quads
-from nrtr_cli.pages.rereading import with_other_views, with_signs
+from nrtr_cli.pages.rereading import is_sparse, with_other_views, with_signs, with_whole_words
 from nrtr_cli.pages.strips import page_direction
 from nrtr_cli.recognition.pipeline import Pipeline
 
@@ -32,7 +32,9 @@ class PagePipeline:
             again = [phrase.piece for phrase in phrases if phrase.uprightness >= 0]
             phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
             phrases += reader.read_pieces(again, direction)
-        phrases = with_other_views(reader, self._detector, phrases, direction)
+        if is_sparse(phrases):
+            phrases = with_other_views(reader, self._detector, phrases, direction)
+            phrases = with_whole_words(reader, phrases, direction)
         phrases = with_signs(reader, [phrase for phrase in phrases if phrase.is_text])
         lines = _lines(phrases, direction, pixels.shape)
         blocks = (
