@@ -30,6 +30,11 @@ class Architecture:
     ctc_frames: int = 0
     layout_head: bool = False
 
+    @property
+    def has_decoder(self) -> bool:
+        """A model without one is made for speed: its CTC head reads alone, and only once."""
+        return self.decoder_blocks > 0
+
 
 @dataclass(frozen=True)
 class Preprocessing:

@@ -96,6 +96,7 @@ def test_eval_fetches_a_benchmark_once(name, offer):
     assert [row["name"] for row in nrtr("download").rows if row["present"]] == [
         "nrtr-en",
         "nrtr-detector",
+        "nrtr-quick",
         name,
     ]
 

@@ -136,7 +136,11 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, word):
 
 @pytest.mark.parametrize(
     ("name", "kind", "most_bytes"),
-    [("nrtr-en", RECOGNIZER, 30e6), ("nrtr-detector", DETECTOR, 3e6)],
+    [
+        ("nrtr-en", RECOGNIZER, 30e6),
+        ("nrtr-detector", DETECTOR, 3e6),
+        ("nrtr-quick", RECOGNIZER, 4e6),
+    ],
 )
 def test_the_bundled_models_match_the_registry(name, kind, most_bytes):
     entry = registered_models()[name]

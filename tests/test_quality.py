@@ -14,6 +14,7 @@ from support import EXAMPLES, SENTENCE, draw, page_of, photographed
 
 from nrtr_cli import Recognizer
 from nrtr_cli.alphabet import LATIN_CHARACTERS, UNKNOWN
+from nrtr_cli.evaluation.pages import words_of
 from nrtr_cli.synthesis.textures import Textures
 
 FONTS = ("DejaVuSans", "DejaVuSerif", "DejaVuSansMono")
@@ -322,6 +323,24 @@ def test_slanted_and_curved_lines(page_reader):
         page_errors(page_reader, [("Northern Harbour Ferry", one) for one in (arched, slanted)])
         <= 0.05
     )
+
+
+def test_dust_and_typed_rules_are_no_text(page_reader):
+    rows = ["Corner Bakery", "=" * 30, "Rye bread 4.50", "-" * 48, "Total 4.50"]
+    page = np.array(
+        page_of((900, 1200), [(200, 300 + 40 * n, 20, r) for n, r in enumerate(rows)])[0]
+    )
+    for y, x, down, across in np.random.default_rng(0).integers(1, (1200, 900, 5, 4), (150, 4)):
+        if not 280 < y < 510:
+            page[y : y + down, x : x + across] = 40
+    assert words_of(page_reader.read(page).text) == words_of(" ".join(rows))
+
+
+def test_a_page_leaves_names_in_code_whole(page_reader):
+    names = ["getValue", "readLine", "addUser", "getvalue"]
+    pairs = [(name, size) for name in names for size in (11, 20, 44)]
+    pages = page_reader.read_many(draw(n, size=s, margin=60, font="STIXGeneral") for n, s in pairs)
+    assert [len(page.text.split()) for page in pages] == [1] * len(pairs)
 
 
 def test_pictures_without_text_give_none(page_reader):

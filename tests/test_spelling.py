@@ -58,6 +58,17 @@ def test_a_faint_space_parts_an_unknown_word_into_known_ones(space, known, expec
     assert 0.5 < chance <= 1
 
 
+@pytest.mark.parametrize(
+    ("seen", "expected"), [("cafeloft cafeloft", "cafe loft cafe loft"), ("cafeLoft", "cafeLoft")]
+)
+def test_each_word_is_parted_but_no_name_in_camel_case(seen, expected):
+    frames = frames_of(*seen)
+    frames[7::18, [0, ALPHABET.token_of[" "]]] = 0.7, 0.3
+    speller = Speller(WordList("", ["cafe", "loft"], [4.0, 4.0]), ALPHABET)
+    text, chance = speller.parted(CtcHead(np.log(frames[None])), 0, seen)
+    assert (text, chance > 0.9) == (expected, True)
+
+
 def test_the_search_gives_each_words_ctc_likelihood():
     frames = frames_of("b", {"a": 0.5, "e": 0.3, "o": 0.2}, "l", {"l": 0.6, "t": 0.4})
     trie = Trie(["ball", "belt", "tool"])

@@ -196,12 +196,16 @@ def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(monkeypatch):
         (("--out", "model", "--resume"), "No run to resume"),
         (("--out", "model", "--recipe", "typo.toml"), "minuets"),
         (("--out", "model", "--recipe", "shape.toml", "--steps", 1), "divides by heads"),
+        (("--out", "model", "--recipe", "mute.toml", "--steps", 1), "decoder_blocks or ctc_frames"),
+        (("--out", "model", "--recipe", "kinds.toml", "--steps", 1), "no kind 'pages'"),
         (("--out", locate_model("nrtr-en"), "--steps", 1), "--overwrite"),
     ],
 )
 def test_wrong_usage(options, message):
     Path("typo.toml").write_text("minuets = 3")
     Path("shape.toml").write_text("architecture = { heads = 7 }")
+    Path("mute.toml").write_text("architecture = { decoder_blocks = 0, ctc_frames = 0 }")
+    Path("kinds.toml").write_text("synthesis.kinds = { pages = 7 }")
     result = nrtr("train", *options)
     assert result.code == 2
     assert message in result.err

@@ -14,6 +14,7 @@ from nrtr_cli.api.engines import (
     check_device,
     open_detector,
     open_engine,
+    open_quick_stage,
     portable,
 )
 from nrtr_cli.errors import ImageError, UsageError
@@ -21,7 +22,7 @@ from nrtr_cli.images.documents import PageRanges, Sheet, sheets_of
 from nrtr_cli.images.files import ImageSource, require_several
 from nrtr_cli.pages.page import Page
 from nrtr_cli.pages.pipeline import PagePipeline
-from nrtr_cli.recognition.pipeline import SURE_ENOUGH_OF_WORDS, Options, Pipeline
+from nrtr_cli.recognition.pipeline import Options, Pipeline
 from nrtr_cli.runtime.cores import usable_cores
 from nrtr_cli.runtime.parallel import map_chunks
 from nrtr_cli.store.folder import WORDS_FILE, read_config
@@ -29,6 +30,8 @@ from nrtr_cli.store.registry import locate_model
 
 Pages = str | Iterable[int] | None
 _PAGES_THAT_REPAY_FORKING = 3
+# Less than for a crop, since the lines of a page are many, and long ones are seldom surer.
+_SURE_ENOUGH = 0.7
 
 
 class PageOutcome(NamedTuple):
@@ -84,8 +87,9 @@ class PageReader:
         }
         config = read_config(folder)
         words = folder / WORDS_FILE if spelling else None
-        options = Options(BATCH_SIZES[device], words, sure_enough=SURE_ENOUGH_OF_WORDS)
-        crops = Pipeline(open_engine(folder, device), config, options)
+        options = Options(BATCH_SIZES[device], words, sure_enough=_SURE_ENOUGH)
+        quick = open_quick_stage(folder, device)
+        crops = Pipeline(open_engine(folder, device), config, options, quick=quick)
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
         self.alphabet = config.alphabet
         self._workers = workers or usable_cores()

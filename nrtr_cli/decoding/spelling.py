@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -81,21 +81,30 @@ class Speller:
         return tuple(chain(*(parts | self.respell(head, list(parts.items()))).values()))
 
     def parted(self, heads: Heads, row: int, text: str) -> tuple[str, float]:
-        """With a faint space in an unknown word that is two common ones, and that text's chance."""
-        rivals = {text: 0.0}
-        for token in re.finditer(r"\S+", text):
-            match = _WORD.fullmatch(text, *token.span())
-            if not match or self.bonus(match[0]):
-                continue
-            for at in range(match.start(2) + 1, match.end(2)):
-                halves = text[match.start(2) : at], text[at : match.end(2)]
-                if (bonus := min(self._listed_bonus(h.lower()) for h in halves)) >= NEUTRAL_BONUS:
-                    rivals[f"{text[:at]} {text[at:]}"] = bonus + _PARTING_BONUS
-        if len(rivals) == 1 or self._alphabet.missing(" "):
-            return text, 1.0
-        guesses = [(row, self._alphabet.encode(rival)) for rival in rivals]
-        scores = heads.joint(guesses, no_folding(self._alphabet)) + list(rivals.values())
-        return list(rivals)[scores.argmax()], float(1 / np.exp(scores - scores.max()).sum())
+        """With a faint space in each unknown word that is two common ones, and its chance."""
+        chance = 1.0
+        # From the end, so that a new space moves no word that is still to come.
+        for token in reversed(list(re.finditer(r"\S+", text))):
+            if partings := dict(self._partings(token[0], token.start())):
+                rivals = [text, *(f"{text[:at]} {text[at:]}" for at in partings)]
+                guesses = [(row, self._alphabet.encode(rival)) for rival in rivals]
+                scores = heads.joint(guesses, no_folding(self._alphabet))
+                scores[1:] += list(partings.values())
+                text = rivals[scores.argmax()]
+                chance /= float(np.exp(scores - scores.max()).sum())
+        return text, chance
+
+    def _partings(self, token: str, offset: int) -> Iterator[tuple[int, float]]:
+        """Each place for a space, and its bonus."""
+        match = _WORD.fullmatch(token)
+        if not match or self.bonus(token) or self._alphabet.missing(" "):
+            return
+        word = match[2]
+        for at in range(1, len(word)):
+            bonus = min(self._listed_bonus(half.lower()) for half in (word[:at], word[at:]))
+            # A name such as getValue is written as one.
+            if bonus >= NEUTRAL_BONUS and not (word[at - 1].islower() and word[at].isupper()):
+                yield offset + match.start(2) + at, bonus + _PARTING_BONUS
 
     def _rivals(self, heads: Heads, row: int, text: str, likelihood: float) -> list[str]:
         match = _WORD.fullmatch(text)

@@ -11,6 +11,7 @@ import numpy as np
 from nrtr_cli.alphabet import UNKNOWN
 from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.config import Orientation
+from nrtr_cli.images.grey import is_clean
 from nrtr_cli.pages.detection import Piece
 from nrtr_cli.pages.page import Quad, Word
 from nrtr_cli.pages.strips import Strip, strip_of
@@ -69,7 +70,8 @@ class PhraseReader:
         readings = self.crops.read_freely(greys, [True] * len(cut), _PAGE_ADVANTAGE)
         for (piece, strip, crop), reading in zip(cut, readings, strict=True):
             # Unlike a user's crop, a piece may hold two words that stand close.
-            if len(reading.text) <= _LONGEST_PARTED and (speller := self.crops.speller):
+            speller = self.crops.speller
+            if speller and len(reading.text) <= _LONGEST_PARTED and not is_clean(crop.grey):
                 reading.text, chance = speller.parted(reading.heads, reading.row, reading.text)
                 reading.text_confidence *= chance
             yield self._phrase(piece, strip, crop, reading)

@@ -46,8 +46,9 @@ def with_whole_words(
         if not before or not after or not _continues(before, after):
             continue
         for whole in reader.read_pieces([joined(before.piece, after.piece)], direction):
-            if len(whole.words) == 1 and whole.confidence > _LEGIBLE and whole.is_text:
-                parts[second] = whole
+            is_longer = len(whole.text) > max(len(before.text), len(after.text))
+            if is_longer and len(whole.words) == 1 and whole.confidence > _LEGIBLE:
+                parts[second] = whole._replace(is_text=True)
                 del parts[first]
     return list(parts.values())
 

@@ -18,6 +18,7 @@ from nrtr_cli.recognition import windows
 from nrtr_cli.recognition.buckets import WidthBuckets
 from nrtr_cli.recognition.confidence import confidences, evidence
 from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.glance import QuickStage
 from nrtr_cli.recognition.preprocessing import fit, standardize
 from nrtr_cli.runtime.engine import Encoding, Engine
 from nrtr_cli.store.words import read_word_list
@@ -39,8 +40,9 @@ class Look:
         batch_size: int,
         words: Path | None,
         doubts: Folding | None,
+        quick: QuickStage | None,
     ) -> None:
-        self._engine, self._config = engine, config
+        self._engine, self._config, self._quick = engine, config, quick
         self._batch_size, self._words = batch_size, words
         self._alphabet = Alphabet(config.alphabet)
         self._doubts = doubts or to_lower_case(self._alphabet)
@@ -59,11 +61,12 @@ class Look:
         of_lines = self._read_lines(list(lines.values()), [spellable[i] for i in lines], stretch)
         readings = dict(zip(lines, of_lines, strict=True))
         for members, batch in self._batches(crops, stretch):
-            of_crops = self._decode(self._engine.encode(batch), [spellable[i] for i in members])
+            of_crops = self._read_crops(batch, [spellable[i] for i in members], stretch)
             readings |= {members[row]: one for row, one in of_crops}
         return [readings[index] for index in range(len(greys))]
 
     # Encode: crops in batches of one width, and long lines through overlapping windows.
+    # The full encoder sees what the quick stage is not sure of, and every second look.
 
     def _batches(
         self, crops: dict[int, Pixels], stretch: float
@@ -78,6 +81,22 @@ class Look:
             members, fitted_crops = zip(*batch, strict=True)
             yield members, standardize(fitted_crops)
 
+    def _read_crops(
+        self, batch: Levels, spellable: Spellable, stretch: float
+    ) -> Iterator[tuple[int, FreeReading]]:
+        rows = list(range(len(batch)))
+        quick = self._quick.glance(batch) if self._quick and stretch == 1 else None
+        if quick and (sure := quick.is_sure).any():
+            head, drafts = CtcHead(quick.ctc), list(compress(quick.drafts, sure))
+            for reading in self._without_decoder(
+                head, drafts, quick.likelihoods[sure], quick.orientations, spellable
+            ):
+                yield reading.row, reading
+            rows, batch = list(compress(rows, ~sure)), batch[~sure]
+        if rows:
+            for at, one in self._decode(self._engine.encode(batch), [spellable[i] for i in rows]):
+                yield rows[at], one
+
     def _read_lines(
         self, lines: Sequence[Pixels], spellable: Spellable, stretch: float
     ) -> Iterable[FreeReading]:
@@ -85,7 +104,10 @@ class Look:
             return []
         cuts = [windows.cut_windows(grey, self._config.preprocessing, stretch) for grey in lines]
         batch, counts = standardize(list(chain(*cuts))), list(map(len, cuts))
-        _, ctc, orientations = self._engine.encode(batch)
+        quick = self._quick.glance(batch, counts) if self._quick and stretch == 1 else None
+        ctc, orientations = quick[:2] if quick else self._engine.encode(batch)[1:]
+        if quick and (rest := ~quick.is_sure).any():
+            _, quick.ctc[rest], quick.orientations[rest] = self._engine.encode(batch[rest])
         assert ctc is not None
         head = CtcHead(windows.join(ctc, counts, lines, self._alphabet.token_of.get(" ")))
         drafts = list(enumerate(head.read()))
@@ -106,12 +128,11 @@ class Look:
             drafts = list(enumerate(head.read()))
             likelihoods = head.likelihoods(drafts, no_folding(self._alphabet))
             stands = likelihoods >= CLEAR
-            is_phrase = ~stands & [
-                len(text) > _LONGEST_DECODED and space in text for _, text in drafts
-            ]
-            if phrases := list(compress(drafts, is_phrase)):
-                likelihoods[is_phrase] = head.likelihoods(phrases, self._doubts)
-            stands |= is_phrase
+            is_phrase = [len(text) > _LONGEST_DECODED and space in text for _, text in drafts]
+            unchecked = ~stands & (is_phrase if self._config.architecture.has_decoder else True)
+            if guesses := list(compress(drafts, unchecked)):
+                likelihoods[unchecked] = head.likelihoods(guesses, self._doubts)
+            stands |= unchecked
             standing, doubtful = list(compress(drafts, stands)), doubtful[~stands]
             for reading in self._without_decoder(
                 head, standing, likelihoods[stands], encoding.orientations, spellable

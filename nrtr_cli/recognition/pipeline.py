@@ -23,6 +23,7 @@ from nrtr_cli.images.regions import Region, cut_region
 from nrtr_cli.recognition.confidence import evidence
 from nrtr_cli.recognition.details import characters_of
 from nrtr_cli.recognition.free_reading import FreeReading
+from nrtr_cli.recognition.glance import QuickStage
 from nrtr_cli.recognition.look import Look
 from nrtr_cli.recognition.margins import Crop, trim
 from nrtr_cli.recognition.preprocessing import WIDE
@@ -38,7 +39,7 @@ _LENGTH_PER_BATCH_ROW = 6
 # A constraint has little doubt left to settle in a reading this sure.
 _SURE = 0.9
 # A second, wider look helps marks and digits more than words.
-SURE_ENOUGH_OF_WORDS = 0.5
+_SURE_ENOUGH_OF_A_WORD = 0.5
 # The most confidence in an answer whose sign or point differs from what is printed.
 _CHANGED_VALUE = 0.4
 
@@ -108,12 +109,17 @@ def _crop(picture: Picture, region: Region, page: int | None) -> Crop | ImageErr
 
 class Pipeline:
     def __init__(
-        self, engine: Engine, config: ModelConfig, options: Options, doubts: Folding | None = None
+        self,
+        engine: Engine,
+        config: ModelConfig,
+        options: Options,
+        doubts: Folding | None = None,
+        quick: QuickStage | None = None,
     ) -> None:
         """`doubts` folds away what the confidence is not about; by default, case."""
         self.config, self.options = config, options
         self.alphabet = Alphabet(config.alphabet)
-        self._look = Look(engine, config, options.batch_size, options.words, doubts)
+        self._look = Look(engine, config, options.batch_size, options.words, doubts, quick)
         self.constraint = lru_cache(64)(partial(Constraint, self.alphabet))
         limited = options.limits != Limits() or options.top_k > 1
         self.usual_constraint = self.constraint(options.limits) if limited else None
@@ -176,7 +182,9 @@ class Pipeline:
         return best
 
     def _is_worth_widening(self, one: FreeReading) -> bool:
-        enough = SURE_ENOUGH_OF_WORDS if one.text.isalpha() else self.options.sure_enough
+        if not self.config.architecture.has_decoder:
+            return False
+        enough = _SURE_ENOUGH_OF_A_WORD if one.text.isalpha() else self.options.sure_enough
         return one.text_confidence < enough and one.chance_of(Orientation.UPRIGHT) > 0.1
 
     # 4. Answer: the nearest permitted text, and what else was asked for.

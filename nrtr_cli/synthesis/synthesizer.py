@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Annotated
 
 import cv2
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from nrtr_cli.alphabet import Alphabet
 from nrtr_cli.arrays import Levels, Pixels
@@ -59,6 +60,12 @@ class Materials(Struct, frozen=True, forbid_unknown_fields=True):
     print_fonts: dict[str, float] = field(default_factory=dict)
     # Files of running text, or folders of them, with their weights.
     text: dict[str, float] = field(default_factory=dict)
+    # Other shares for some of the KINDS.
+    kinds: dict[str, Annotated[float, Meta(gt=0)]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if unknown := self.kinds.keys() - KINDS.keys():
+            raise ValueError(f"no kind {unknown.pop()!r}, only {', '.join(KINDS)}")
 
     def characters(self) -> set[str]:
         """Those that the word list needs, in either case."""
@@ -83,6 +90,7 @@ class Synthesizer:
         self.textures = Textures(materials.backgrounds)
         self._text = TextSource(alphabet, materials.words, materials.text)
         self.pages = PageSynthesizer(self._fonts, self._print_fonts, self._text, self.textures)
+        self._shares = KINDS | materials.kinds
         self._kinds: dict[str, Callable[[Random], Drawing | None]] = {
             "scene": self._scene,
             "receipt": self._receipt,
@@ -97,7 +105,7 @@ class Synthesizer:
 
     def draw(self, rng: Random, kind: str | None = None) -> Drawing:
         """A crop of one of the `KINDS`."""
-        names, shares = list(KINDS), list(KINDS.values())
+        names, shares = list(self._shares), list(self._shares.values())
         drawing = _first(lambda: self._kinds[kind or rng.choices(names, shares)[0]](rng))
         return replace(drawing, text=self._text.label(drawing.text))
 

@@ -90,9 +90,10 @@ class Feed:
 
     def _windows(self, rng: Random, grey: Pixels) -> list[Pixels]:
         settings = self._config.preprocessing
+        wide = WIDE if self._config.architecture.has_decoder else 1
         if windows.is_long(grey, self._config):
-            return windows.cut_windows(grey, settings, WIDE if rng.random() < _WIDE_LINES else 1)
-        return [fit(grey, settings, WIDE if rng.random() < _WIDE_CROPS else 1)]
+            return windows.cut_windows(grey, settings, wide if rng.random() < _WIDE_LINES else 1)
+        return [fit(grey, settings, wide if rng.random() < _WIDE_CROPS else 1)]
 
     def _labelled(self, rng: Random, source: Source) -> Iterator[Example]:
         generator = np.random.default_rng(rng.getrandbits(64))

@@ -40,9 +40,11 @@ class Loss(Objective):
     lower_case: Tensor
     is_punctuation: Tensor
 
-    def __init__(self, alphabet: Alphabet, smoothing: float, ctc_weight: float) -> None:
+    def __init__(
+        self, alphabet: Alphabet, smoothing: float, ctc_weight: float, *, decodes: bool = True
+    ) -> None:
         super().__init__()
-        self._smoothing, self._ctc_weight = smoothing, ctc_weight
+        self._smoothing, self._ctc_weight, self._decoder_weight = smoothing, ctc_weight, decodes
         self._lower_case, self._space = alphabet.lower_case, alphabet.token_of.get(" ")
         punctuation = torch.from_numpy(alphabet.is_mark).clone()
         punctuation[self._space or END] = False
@@ -109,10 +111,11 @@ class Loss(Objective):
         upright = batch.orientations[:whole] == Orientation.UPRIGHT
         counted = (np.arange(decoded.shape[1]) <= labels.lengths[:, None]) & upright[:, None]
         weights = self._send(counted.astype(np.float32))
-        total = self._decoder_cost(decoded, encoded.ctc, labels, weights)
+        total = self._decoder_weight * self._decoder_cost(decoded, encoded.ctc, labels, weights)
         if encoded.ctc is not None and whole:
             costs = self._ctc_costs(encoded.ctc[:whole], labels, [encoded.ctc.shape[1]] * whole)
-            total = total + self._ctc_weight * (costs * weights[:, 0]).sum()
+            weight = 1 + self._ctc_weight - self._decoder_weight
+            total = total + weight * (costs * weights[:, 0]).sum()
         if encoded.ctc is not None and batch.window_counts:
             # One head bears the weight of both.
             costs = self._line_costs(encoded.ctc[whole:], batch)

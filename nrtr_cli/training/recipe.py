@@ -85,6 +85,8 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             raise UsageError(
                 "Wrong architecture: sizes are positive, and d_model is even and divides by heads"
             )
+        if not shape.has_decoder and shape.ctc_frames < 1:
+            raise UsageError("Wrong architecture: it needs decoder_blocks or ctc_frames")
         return shape
 
 

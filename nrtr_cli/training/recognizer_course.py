@@ -98,8 +98,9 @@ class RecognizerCourse(Course):
         return grown(start, config) if start else Nrtr(config), added
 
     def objective(self) -> Objective:
-        recipe = self._run.recipe
-        return Loss(Alphabet(self._run.config.alphabet), recipe.label_smoothing, recipe.ctc_weight)
+        recipe, config = self._run.recipe, self._run.config
+        alphabet, decodes = Alphabet(config.alphabet), config.architecture.has_decoder
+        return Loss(alphabet, recipe.label_smoothing, recipe.ctc_weight, decodes=decodes)
 
     def load_validation(self) -> None:
         skipped = self._run.progress.skipped
