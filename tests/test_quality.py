@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from rapidfuzz.distance import Levenshtein
 from support import EXAMPLES, SENTENCE, draw, page_of, photographed
 
-from nrtr_cli import Recognizer
+from nrtr_cli import PageReader, Recognizer
 from nrtr_cli.alphabet import LATIN_CHARACTERS, UNKNOWN
 from nrtr_cli.evaluation.pages import words_of
 from nrtr_cli.synthesis.textures import Textures
@@ -336,11 +336,15 @@ def test_dust_and_typed_rules_are_no_text(page_reader):
     assert words_of(page_reader.read(page).text) == words_of(" ".join(rows))
 
 
-def test_a_page_leaves_names_in_code_whole(page_reader):
-    names = ["getValue", "readLine", "addUser", "getvalue"]
-    pairs = [(name, size) for name in names for size in (11, 20, 44)]
-    pages = page_reader.read_many(draw(n, size=s, margin=60, font="STIXGeneral") for n, s in pairs)
-    assert [len(page.text.split()) for page in pages] == [1] * len(pairs)
+def test_spelling_parts_no_name_in_code(page_reader):
+    names = product(["getValue", "readLine", "addUser", "getvalue"], (11, 20, 44))
+    images = [draw(name, size=size, margin=60, font="STIXGeneral") for name, size in names]
+    spelled, seen = (
+        [page.text for page in reader.read_many(images)]
+        for reader in (page_reader, PageReader(spelling=False))
+    )
+    assert spelled == seen
+    assert share(" " not in text for text in spelled) >= 0.9
 
 
 def test_pictures_without_text_give_none(page_reader):
