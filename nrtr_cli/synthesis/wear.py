@@ -46,7 +46,8 @@ def _faxed(rng: Random, textures: Textures, ink: Pixels) -> Pixels:
     size = len(ink) // 2, len(ink) // rng.choice((2, 2, 3, 4))
     grain = textures.noise(rng, size[::-1]) * rng.uniform(5, 28)
     coarse = cv2.resize(cv2.blur(ink, (3, 3)), size) + grain > rng.uniform(60, 130)
-    return cv2.resize(coarse.astype(np.uint8) * 255, ink.shape)
+    faxed: Pixels = cv2.resize(coarse.astype(np.uint8) * 255, ink.shape)
+    return faxed
 
 
 def worn(rng: Random, textures: Textures, ink: Pixels) -> Pixels:
