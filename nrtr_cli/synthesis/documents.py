@@ -76,7 +76,7 @@ class Document:
     def _typed_rule(self, font: Font, baseline: int) -> None:
         """A row of one mark, which is no text."""
         count, rng = len(self.polygons), self._rng
-        mark, length = rng.choice("---==*."), rng.randint(25, 60)
+        mark, length = rng.choice("---==*"), rng.randint(25, 60)
         row = rng.choice((mark * length, mark * (length // 2), f"{mark} " * length))
         self._write(font, row, 20, baseline, SIDE - 40, rng.random())
         del self.polygons[count:]

@@ -88,12 +88,9 @@ def _surround(rng: Random, textures: Textures, image: Levels, view: View) -> Non
     _lay(image, view.beyond_band(*gaps), outside)
 
 
-def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
-    ink, cap_height = view.ink() * np.float32(1 / 255), view.cap_height
-    image = scene_ground(rng, textures, ink.shape)
-    # The smaller the letters, the more of the crop is something else.
-    if rng.random() < (0.5 if cap_height < 0.45 * len(ink) else 0.15):
-        _surround(rng, textures, image, view)
+def paint_letters(
+    rng: Random, textures: Textures, image: Levels, ink: Levels, cap_height: float
+) -> None:
     face: float | Levels = _decorate(rng, image, ink, cap_height)
     chance = rng.random()
     if chance < 0.15:
@@ -104,6 +101,15 @@ def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
     elif chance < 0.33:
         ink *= textures.blotches(rng, ink.shape, 16, ink.shape[1] // 3) > -0.7
     _lay(image, ink, face)
+
+
+def paint_scene(rng: Random, textures: Textures, view: View) -> Levels:
+    ink, cap_height = view.ink() * np.float32(1 / 255), view.cap_height
+    image = scene_ground(rng, textures, ink.shape)
+    # The smaller the letters, the more of the crop is something else.
+    if rng.random() < (0.5 if cap_height < 0.45 * len(ink) else 0.15):
+        _surround(rng, textures, image, view)
+    paint_letters(rng, textures, image, ink, cap_height)
     if rng.random() < 0.08:
         scratch(rng, image, round(cap_height / 9))
     elif rng.random() < 0.05:
