@@ -38,12 +38,12 @@ def open_engine(folder: Path, device: str) -> Engine:
     return open_cuda_engine(folder)
 
 
-def open_quick_stage(folder: Path, device: str) -> QuickStage | None:
+def open_quick_stage(folder: Path, characters: str, device: str) -> QuickStage | None:
     """It would overrule what a model of one's own has learned, and a GPU has no need of it."""
     if device != "cpu" or folder.resolve() != locate_model(DEFAULT_MODEL).resolve():
         return None
-    quick, alphabet = locate_model(_QUICK_MODEL), Alphabet(read_config(folder).alphabet)
-    return QuickStage(OnnxEngine(quick), read_config(quick).alphabet, alphabet)
+    quick = locate_model(_QUICK_MODEL)
+    return QuickStage(OnnxEngine(quick), read_config(quick).alphabet, Alphabet(characters))
 
 
 def open_detector(folder: Path, device: str) -> Network:

@@ -88,7 +88,7 @@ class PageReader:
         config = read_config(folder)
         words = folder / WORDS_FILE if spelling else None
         options = Options(BATCH_SIZES[device], words, sure_enough=_SURE_ENOUGH)
-        quick = open_quick_stage(folder, device)
+        quick = open_quick_stage(folder, config.alphabet, device)
         crops = Pipeline(open_engine(folder, device), config, options, quick=quick)
         self.pipeline = PagePipeline(open_detector(finder, device), crops)
         self.alphabet = config.alphabet

@@ -23,6 +23,7 @@ def _session(path: Path) -> Any:
     options.log_severity_level = 3
     # Shapes change from call to call, so a memory plan for each would seldom be used again.
     options.enable_mem_pattern = False
+    # Each session's arena would keep its own peak; malloc shares one among them.
     options.enable_cpu_mem_arena = False
     try:
         # That fused kernel takes ten times as long as the addition and the norm apart.
