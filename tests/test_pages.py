@@ -5,6 +5,7 @@ import json
 import pickle
 from itertools import count, islice
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pypdf
@@ -12,11 +13,13 @@ import pytest
 from PIL import Image
 from support import draw, nrtr, on_terminal, page_of, photographed, write_pages
 
-from nrtr_cli import ImageError, Page, PageReader
+from nrtr_cli import ImageError, Page, PageReader, Word
 from nrtr_cli.evaluation.pages import words_of
-from nrtr_cli.pages.detection import find_pieces
+from nrtr_cli.pages.detection import Piece, best_views, find_views
 from nrtr_cli.pages.order import Box, blocks_of
-from nrtr_cli.pages.phrases import PhraseReader
+from nrtr_cli.pages.phrases import Phrase
+from nrtr_cli.pages.strips import Strip
+from nrtr_cli.pages.views import likeliest_views
 
 NOTICE = [(30, 20, 24, "Harbour Street"), (30, 52, 24, "North Gate"), (30, 150, 24, "Exit 42")]
 TEXT = "Harbour Street\nNorth Gate\n\nExit 42"
@@ -207,31 +210,47 @@ def test_eval_scores_pages_and_shows_their_errors():
     assert nrtr("eval", "-d", "own", "--lexicon", "50").code == 2
 
 
-def read_as(monkeypatch, *looks):
-    """A photo of one word, whose looks give these texts and confidences in turn."""
-    looks, phrase_of = iter(looks), PhraseReader._phrase
-
-    def scripted(*arguments):
-        phrase, (text, confidence) = phrase_of(*arguments), next(looks)
-        word = dataclasses.replace(phrase.words[0], text=text)
-        return phrase._replace(confidence=confidence, words=[word])
-
-    monkeypatch.setattr(PhraseReader, "_phrase", scripted)
-    return PageReader().read(photographed(draw("Harbour", margin=60))).text
+def test_a_sure_photo_is_read_once(monkeypatch, page_reader):
+    monkeypatch.setattr("nrtr_cli.pages.pipeline.likeliest_views", Mock(side_effect=AssertionError))
+    assert page_reader.read(photographed(draw("Harbour", margin=60))).text == "Harbour"
 
 
-def test_a_sure_photo_is_read_once(monkeypatch):
-    assert read_as(monkeypatch, ("Harbour", 0.95)) == "Harbour"
+def view(text, confidence, scale, right=200, y=50, score=0.7, is_clean=False):
+    """Of a word 30 pixels high that starts at 20."""
+    outline = np.array([(28, y - 6), (right - 8, y - 6), (right - 8, y + 6), (28, y + 6)], float)
+    strip = Strip(np.array([(20, y), (right, y)], float), 30)
+    words = [Word(word, confidence, ((0, 0),) * 4) for word in text.split()]
+    return Phrase(Piece(outline, 30, score, scale), strip, confidence, words, True, is_clean, 1)
 
 
-def test_of_two_views_only_the_more_legible_stays(monkeypatch):
-    assert read_as(monkeypatch, ("arbou", 0.5), ("Harbour", 0.95)) == "Harbour"
+def kept_of(*views):
+    return [one.text for one in likeliest_views(views, None, (200, 300)) if one.is_text]
+
+
+def test_of_two_views_only_the_more_legible_stays():
+    assert kept_of(view("arbou", 0.5, 1), view("Harbour", 0.95, 0.5)) == ["Harbour"]
+
+
+def test_a_surer_part_of_a_word_loses_to_the_whole():
+    assert kept_of(view("HARB", 0.97, 1, right=130), view("HARBOUR", 0.9, 0.5)) == ["HARBOUR"]
+
+
+def test_two_views_that_agree_outvote_a_surer_one():
+    views = view("Harbonr", 0.8, 1), view("Harbour", 0.7, 0.5), view("Harbour", 0.6, 1.6)
+    assert kept_of(*views) == ["Harbour"]
+
+
+def test_a_doubtful_scrap_stays_only_if_it_is_clean_or_surely_found():
+    assert kept_of(view("l", 0.7, 1), view("", 0.9, 0.5), view("Pier", 0.99, 1, y=120)) == ["Pier"]
+    assert kept_of(view("1", 0.7, 1, is_clean=True)) == ["1"]
+    assert kept_of(view("Rarbnur", 0.01, 1, score=0.8)) == ["Rarbnur"]
+    assert kept_of(view("", 0.9, 1)) == []
 
 
 @pytest.mark.parametrize(("text", "parts"), [("HARBOUR", 2), ("HARBOUR", 3), ("OLD PIER", 2)])
 def test_a_word_that_the_detector_breaks_is_read_whole(monkeypatch, page_reader, text, parts):
-    def broken(*arguments):
-        (piece,) = find_pieces(*arguments)
+    def broken(network, pixels):
+        (piece,) = best_views(find_views(network, pixels), pixels.shape)
         edges = np.linspace(piece.outline[:, 0].min(), piece.outline[:, 0].max(), parts + 1)
         return [
             piece._replace(outline=piece.outline[abs(piece.outline[:, 0] - middle) < reach])
@@ -240,6 +259,6 @@ def test_a_word_that_the_detector_breaks_is_read_whole(monkeypatch, page_reader,
             )
         ]
 
-    monkeypatch.setattr("nrtr_cli.pages.pipeline.find_pieces", broken)
-    monkeypatch.setattr("nrtr_cli.pages.rereading.find_other_views", lambda *_: [])
+    monkeypatch.setattr("nrtr_cli.pages.pipeline.find_views", broken)
+    monkeypatch.setattr("nrtr_cli.pages.pipeline.find_other_views", lambda *_: [])
     assert page_reader.read(draw(text, size=60, margin=80)).text == text

@@ -2,13 +2,18 @@ import shutil
 from pathlib import Path
 from random import Random
 
+import cv2
+import numpy as np
 import pytest
 from support import FONTS, nrtr
 
 from nrtr_cli.alphabet import LATIN_CHARACTERS, PAPER_CHARACTERS, Alphabet
 from nrtr_cli.datasets.formats import open_dataset
+from nrtr_cli.synthesis.fonts import FontSet
+from nrtr_cli.synthesis.signs import SignSynthesizer
 from nrtr_cli.synthesis.synthesizer import KINDS, Materials, Synthesizer
 from nrtr_cli.synthesis.text import Medium, TextSource
+from nrtr_cli.synthesis.textures import Textures
 
 
 def contents(folder):
@@ -78,3 +83,15 @@ def test_labels_keep_to_the_alphabet_and_some_crops_are_blank():
     drawings = [synthesizer.draw(rng) for _ in range(2000)]
     assert set("".join(drawing.text for drawing in drawings)) == set(PAPER_CHARACTERS)
     assert any(not one.text for one in drawings)
+
+
+def test_a_signs_polygons_lie_on_its_words(page_reader):
+    source, rng = TextSource(Alphabet(LATIN_CHARACTERS), None), Random(0)
+    signs, held = SignSynthesizer(FontSet({}), source, Textures(None)), []
+    for _ in range(12):
+        photo, polygons = signs.draw(rng)
+        for word in (w for line in page_reader.read(photo).lines for w in line.words):
+            middle = np.mean(word.quad, 0).tolist()
+            held.append(any(cv2.pointPolygonTest(one, middle, False) > 0 for one in polygons))
+    assert len(held) > 30
+    assert np.mean(held) > 0.85

@@ -170,7 +170,7 @@ def find_other_views(network: Network, pixels: Pixels) -> list[Piece]:
     return _pieces_at(network, pixels, scale) if scale < closest else []
 
 
-def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
+def find_views(network: Network, pixels: Pixels) -> list[Piece]:
     """A first look tells the sizes of the text; closer and wider ones follow where they help."""
     first, closest = _first_and_closest_scales(pixels)
     scale, pieces = first, _pieces_at(network, pixels, first)
@@ -193,5 +193,10 @@ def find_pieces(network: Network, pixels: Pixels) -> list[Piece]:
         pieces += [
             one for one in _pieces_at(network, pixels, scale) if one.thickness * scale >= _THIN
         ]
-    pieces.sort(key=lambda one: -one.merit)
-    return [pieces[index] for index in first_views(pieces, pixels.shape)]
+    return pieces
+
+
+def best_views(pieces: list[Piece], shape: tuple[int, ...]) -> list[Piece]:
+    """One view of each text, by the detector alone."""
+    ranked = sorted(pieces, key=lambda one: -one.merit)
+    return [ranked[index] for index in first_views(ranked, shape)]

@@ -38,6 +38,7 @@ class Phrase(NamedTuple):
     confidence: float
     words: list[Word]
     is_text: bool
+    is_clean: bool
     # Its vote on whether the page runs in the direction in which it was cut, or the other way.
     uprightness: float
 
@@ -69,14 +70,14 @@ class PhraseReader:
         greys = [crop.grey for _, _, crop in cut]
         readings = self.crops.read_freely(greys, [True] * len(cut), _PAGE_ADVANTAGE)
         for (piece, strip, crop), reading in zip(cut, readings, strict=True):
-            # Unlike a user's crop, a piece may hold two words that stand close.
-            speller = self.crops.speller
-            if speller and len(reading.text) <= _LONGEST_PARTED and not is_clean(crop.grey):
-                reading.text, chance = speller.parted(reading.heads, reading.row, reading.text)
-                reading.text_confidence *= chance
             yield self._phrase(piece, strip, crop, reading)
 
     def _phrase(self, piece: Piece, strip: Strip, crop: Crop, reading: FreeReading) -> Phrase:
+        clean, speller = is_clean(crop.grey), self.crops.speller
+        # Unlike a user's crop, a piece may hold two words that stand close.
+        if speller and len(reading.text) <= _LONGEST_PARTED and not clean:
+            reading.text, chance = speller.parted(reading.heads, reading.row, reading.text)
+            reading.text_confidence *= chance
         left, top, right, bottom = np.divide(
             crop.box, [round(strip.length), round(strip.height)] * 2
         )
@@ -111,6 +112,7 @@ class PhraseReader:
                 for w, share, quad in zip(words, shares.tolist(), quads, strict=False)
             ],
             _is_text(piece, reading),
+            clean,
             {0: vote, 180: -vote}.get(reading.angle, 0.0),
         )
 

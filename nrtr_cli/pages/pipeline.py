@@ -6,25 +6,33 @@ from itertools import groupby
 import numpy as np
 
 from nrtr_cli.arrays import Floats, Pixels
-from nrtr_cli.pages.detection import Network, find_pieces
+from nrtr_cli.pages.detection import Network, best_views, find_other_views, find_views
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page
 from nrtr_cli.pages.phrases import Phrase, PhraseReader, whole_pixel_quads
-from nrtr_cli.pages.rereading import is_sparse, with_other_views, with_signs, with_whole_words
+from nrtr_cli.pages.rereading import (
+    is_doubtful,
+    is_sparse,
+    with_signs,
+    with_whole_words,
+    worth_reading,
+)
 from nrtr_cli.pages.strips import page_direction
+from nrtr_cli.pages.views import likeliest_views
 from nrtr_cli.recognition.pipeline import Pipeline
 
 
 class PagePipeline:
     def __init__(self, detector: Network, crops: Pipeline) -> None:
-        self._detector, self._crops = detector, crops
+        self.detector, self.crops = detector, crops
 
     def read(
         self, pixels: Pixels, number: int = 1, dpi: int | None = None, threads: int = 1
     ) -> Page:
-        pieces = find_pieces(self._detector, pixels)
-        direction = page_direction(pieces) if self._crops.options.rotate else np.array([1.0, 0.0])
-        reader = PhraseReader(self._crops, pixels, threads)
+        views = find_views(self.detector, pixels)
+        pieces = best_views(views, pixels.shape)
+        direction = page_direction(pieces) if self.crops.options.rotate else np.array([1.0, 0.0])
+        reader = PhraseReader(self.crops, pixels, threads)
         phrases = reader.read_pieces(pieces, direction)
         if sum(phrase.uprightness for phrase in phrases) < 0:
             direction = -direction
@@ -33,7 +41,12 @@ class PagePipeline:
             phrases = [phrase for phrase in phrases if phrase.uprightness < 0]
             phrases += reader.read_pieces(again, direction)
         if is_sparse(phrases):
-            phrases = with_other_views(reader, self._detector, phrases, direction)
+            if is_doubtful(phrases):
+                read = set(map(id, pieces))
+                others = [one for one in views if id(one) not in read]
+                others += find_other_views(self.detector, pixels)
+                phrases += reader.read_pieces(worth_reading(others), direction)
+                phrases = likeliest_views(phrases, self.crops.speller, pixels.shape)
             phrases = with_whole_words(reader, phrases, direction)
         phrases = with_signs(reader, [phrase for phrase in phrases if phrase.is_text])
         lines = _lines(phrases, direction, pixels.shape)

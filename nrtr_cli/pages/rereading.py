@@ -4,7 +4,7 @@ import math
 from itertools import permutations
 
 from nrtr_cli.arrays import Floats
-from nrtr_cli.pages.detection import Network, Piece, find_other_views, first_views, joined
+from nrtr_cli.pages.detection import Piece, joined
 from nrtr_cli.pages.phrases import Phrase, PhraseReader
 from nrtr_cli.pages.signs import AMOUNT, adds_a_sign, with_room_for_signs
 from nrtr_cli.pages.strips import Strip
@@ -13,26 +13,20 @@ from nrtr_cli.pages.strips import Strip
 _SURE, _LEGIBLE = 0.9, 0.7
 # In thicknesses: the text of a photo rather than of a document.
 _SPARSE_LENGTH = 100
+# The least score of a further view.
+_FAINTEST = 0.4
 
 
 def is_sparse(phrases: list[Phrase]) -> bool:
     return sum(phrase.strip.aspect for phrase in phrases) < _SPARSE_LENGTH
 
 
-def with_other_views(
-    reader: PhraseReader, detector: Network, phrases: list[Phrase], direction: Floats
-) -> list[Phrase]:
-    """The text is sought again; of two views of it, the one that reads better stays."""
-    if all(phrase.confidence >= _SURE for phrase in phrases):
-        return phrases
-    others = reader.read_pieces(find_other_views(detector, reader.pixels), direction)
-    views = sorted([*phrases, *(one for one in others if one.is_text)], key=_merit, reverse=True)
-    return [views[at] for at in first_views([one.piece for one in views], reader.pixels.shape)]
+def is_doubtful(phrases: list[Phrase]) -> bool:
+    return any(phrase.confidence < _SURE for phrase in phrases)
 
 
-def _merit(phrase: Phrase) -> tuple[bool, float]:
-    legibility = phrase.confidence * (2 + math.log1p(len(phrase.text)))
-    return phrase.is_text, phrase.piece.merit + legibility
+def worth_reading(pieces: list[Piece]) -> list[Piece]:
+    return [piece for piece in pieces if piece.score > _FAINTEST]
 
 
 def with_whole_words(

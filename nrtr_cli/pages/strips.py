@@ -7,6 +7,7 @@ from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from nrtr_cli.arrays import Floats, Pixels
 from nrtr_cli.config import CORE_INSET
@@ -58,6 +59,12 @@ class Strip:
         downs /= np.hypot(*downs.T)[:, None].clip(1e-9)
         x, y, across, down = (np.interp(places, known, one) for one in (*self.centre.T, *downs.T))
         return np.column_stack([x, y]), np.column_stack([across, down])
+
+    def holds(self, points: Floats) -> NDArray[np.bool_]:
+        """Which of the points lie in it, clear of its edges."""
+        centres, _ = self._frame(np.linspace(0, 1, math.ceil(4 * self.aspect) + 2)[1:-1])
+        distances: Floats = np.linalg.norm(points[:, None] - centres, axis=2).min(1)
+        return distances < 0.38 * self.height
 
     def quads(self, spans: Floats, across: Floats) -> Floats:
         """For each pair of shares of its length, four corners, clockwise from the top left.

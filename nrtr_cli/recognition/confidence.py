@@ -41,7 +41,7 @@ def confidences(rows: Floats, weights: Sequence[float]) -> Floats:
     return chances
 
 
-def fit_calibration(rows: Floats, right: Sequence[bool], prior: Sequence[float]) -> list[float]:
+def fit_calibration(rows: Floats, right: Sequence[float], prior: Sequence[float]) -> list[float]:
     """Logistic regression, by a bound on the curvature that makes every step an improvement."""
     weights = np.array(prior, np.float64)
     inverse = np.linalg.inv(rows.T @ rows / 4 + _PRIOR_STRENGTH * np.eye(len(prior)))

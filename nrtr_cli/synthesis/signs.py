@@ -24,12 +24,13 @@ def colour_near(rng: Random, level: float, spread: float) -> Levels:
 
 def _coloured(image: Levels, ground: Levels, step: Levels) -> Pixels:
     """Level 0 becomes `ground`, and each level adds `step`."""
-    return cv2.merge(
+    pixels: Pixels = cv2.merge(
         [
             cv2.convertScaleAbs(np.maximum(image * slope + base, 0))
             for base, slope in zip(ground, step, strict=True)
         ]
     )
+    return pixels
 
 
 def _outline(left: float, top: float, right: float, bottom: float) -> Levels:

@@ -21,7 +21,7 @@ from nrtr_cli.images.files import Picture
 from nrtr_cli.networks.detector import Detector
 from nrtr_cli.networks.export import export_detector
 from nrtr_cli.networks.weights import load_detector
-from nrtr_cli.pages.detection import Network, find_pieces
+from nrtr_cli.pages.detection import Network, best_views, find_views
 from nrtr_cli.runtime.onnx_engine import open_onnx_detector
 from nrtr_cli.runtime.torch_engine import torch_detector
 from nrtr_cli.store.folder import DETECTOR
@@ -80,7 +80,7 @@ def score_pages(network: Network, pages: Iterable[DrawnPage]) -> Found:
     """By place alone, since a word and a whole line are both right."""
     count = correct = proposed = true = 0
     for pixels, text, ignored in pages:
-        outlines = [piece.outline for piece in find_pieces(network, pixels)]
+        outlines = [one.outline for one in best_views(find_views(network, pixels), pixels.shape)]
         labelled, unsure = _mask(text, pixels), _mask(ignored, pixels)
         shares = [_share_inside(labelled, o) for o in outlines if _share_inside(unsure, o) < 0.5]
         proposed, true = proposed + len(shares), true + sum(share > 0.6 for share in shares)
