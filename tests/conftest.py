@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support import draw, nrtr
 
@@ -6,7 +8,7 @@ from nrtr_cli import PageReader, Recognizer
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """No test sees the user's files, and a stray download meets a closed port on loopback."""
+    """No test sees the user's files or settings, and a stray download meets a closed port."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NRTR_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
@@ -17,7 +19,8 @@ def isolated(tmp_path, monkeypatch):
         ("no", "127.0.0.1"),
     ):
         monkeypatch.setenv(f"{name}_proxy", value)
-    for name in ("NRTR_DATA_DIR", "HF_TOKEN", "HF_HUB_OFFLINE"):
+    hub_settings = [name for name in os.environ if name.startswith("HF_HUB_")]
+    for name in ("NRTR_DATA_DIR", "HF_TOKEN", *hub_settings):
         monkeypatch.delenv(name, raising=False)
 
 
