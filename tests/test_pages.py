@@ -18,6 +18,7 @@ from nrtr_cli.evaluation.pages import words_of
 from nrtr_cli.pages.detection import Piece, best_views, find_views
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.phrases import Phrase
+from nrtr_cli.pages.rereading import with_whole_words
 from nrtr_cli.pages.strips import Strip
 from nrtr_cli.pages.views import likeliest_views
 
@@ -262,3 +263,19 @@ def test_a_word_that_the_detector_breaks_is_read_whole(monkeypatch, page_reader,
     monkeypatch.setattr("nrtr_cli.pages.pipeline.find_views", broken)
     monkeypatch.setattr("nrtr_cli.pages.pipeline.find_other_views", lambda *_: [])
     assert page_reader.read(draw(text, size=60, margin=80)).text == text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "whole", "expected"),
+    [
+        (("ROUND", 0.99), ("TRIP", 0.98), ("ROUNDTRIP", 0.89), ["ROUND", "TRIP"]),
+        (("WAI", 0.75), ("KER", 0.65), ("WALKER", 0.94), ["WALKER"]),
+        (("S", 0.99), ("ANFORD", 0.99), ("SANFORD", 0.83), ["SANFORD"]),
+    ],
+)
+def test_touching_words_stay_apart_if_they_are_surer_so(first, second, whole, expected):
+    before, after = view(*first, 1, right=110), view(*second, 1)
+    after = after._replace(strip=Strip(np.array([(105.0, 50), (200, 50)]), 30))
+    reader = Mock(read_pieces=lambda *_: [view(*whole, 1)])
+    phrases = with_whole_words(reader, [before, after], np.array([1.0, 0]))
+    assert [phrase.text for phrase in phrases] == expected

@@ -15,6 +15,8 @@ _SURE, _LEGIBLE = 0.9, 0.7
 _SPARSE_LENGTH = 100
 # The least score of a further view.
 _FAINTEST = 0.4
+# How much less sure than its parts a whole word may be.
+_JOINING_BONUS = 0.03
 
 
 def is_sparse(phrases: list[Phrase]) -> bool:
@@ -40,11 +42,21 @@ def with_whole_words(
         if not before or not after or not _continues(before, after):
             continue
         for whole in reader.read_pieces([joined(before.piece, after.piece)], direction):
-            is_longer = len(whole.text) > max(len(before.text), len(after.text))
-            if is_longer and len(whole.words) == 1 and whole.confidence > _LEGIBLE:
+            if _is_one_word(whole, before, after):
                 parts[second] = whole._replace(is_text=True)
                 del parts[first]
     return list(parts.values())
+
+
+def _is_one_word(whole: Phrase, before: Phrase, after: Phrase) -> bool:
+    """Two sure words can run together too, but then read less surely than apart."""
+    shorter, longer = sorted((len(before.text), len(after.text)))
+    apart = before.confidence * after.confidence if shorter > 1 else 0
+    return (
+        len(whole.words) == 1
+        and len(whole.text) > longer
+        and whole.confidence > max(_LEGIBLE, apart - _JOINING_BONUS)
+    )
 
 
 def _continues(before: Phrase, after: Phrase) -> bool:
