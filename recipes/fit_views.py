@@ -17,10 +17,10 @@ from nrtr_cli.datasets.dataset import Sample
 from nrtr_cli.datasets.pages import open_pages
 from nrtr_cli.evaluation.pages import judge_lines
 from nrtr_cli.images.files import load_image
-from nrtr_cli.pages.detection import find_other_views, find_views
+from nrtr_cli.pages.detection import find_views
 from nrtr_cli.pages.phrases import PhraseReader
 from nrtr_cli.pages.pipeline import PagePipeline
-from nrtr_cli.pages.rereading import worth_reading
+from nrtr_cli.pages.rereading import further_views
 from nrtr_cli.pages.strips import page_direction
 from nrtr_cli.pages.views import WEIGHTS, facts_of
 from nrtr_cli.recognition.confidence import fit_calibration
@@ -28,7 +28,7 @@ from nrtr_cli.recognition.confidence import fit_calibration
 
 def judged_views(pipeline: PagePipeline, page: Sample) -> Iterator[tuple]:
     pixels, detector = load_image(page.image), pipeline.detector
-    pieces = worth_reading(find_views(detector, pixels) + find_other_views(detector, pixels))
+    pieces = further_views(detector, pixels, find_views(detector, pixels), [])
     read = PhraseReader(pipeline.crops, pixels, 1).read_pieces(pieces, page_direction(pieces))
     if not (views := [one for one in read if one.words]):
         return

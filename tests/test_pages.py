@@ -261,7 +261,7 @@ def test_a_word_that_the_detector_breaks_is_read_whole(monkeypatch, page_reader,
         ]
 
     monkeypatch.setattr("nrtr_cli.pages.pipeline.find_views", broken)
-    monkeypatch.setattr("nrtr_cli.pages.pipeline.find_other_views", lambda *_: [])
+    monkeypatch.setattr("nrtr_cli.pages.rereading.find_other_views", lambda *_: [])
     assert page_reader.read(draw(text, size=60, margin=80)).text == text
 
 

@@ -6,16 +6,16 @@ from itertools import groupby
 import numpy as np
 
 from nrtr_cli.arrays import Floats, Pixels
-from nrtr_cli.pages.detection import Network, best_views, find_other_views, find_views
+from nrtr_cli.pages.detection import Network, best_views, find_views
 from nrtr_cli.pages.order import Box, blocks_of
 from nrtr_cli.pages.page import Line, Page
 from nrtr_cli.pages.phrases import Phrase, PhraseReader, whole_pixel_quads
 from nrtr_cli.pages.rereading import (
+    further_views,
     is_doubtful,
     is_sparse,
     with_signs,
     with_whole_words,
-    worth_reading,
 )
 from nrtr_cli.pages.strips import page_direction
 from nrtr_cli.pages.views import likeliest_views
@@ -42,10 +42,8 @@ class PagePipeline:
             phrases += reader.read_pieces(again, direction)
         if is_sparse(phrases):
             if is_doubtful(phrases):
-                read = set(map(id, pieces))
-                others = [one for one in views if id(one) not in read]
-                others += find_other_views(self.detector, pixels)
-                phrases += reader.read_pieces(worth_reading(others), direction)
+                others = further_views(self.detector, pixels, views, pieces)
+                phrases += reader.read_pieces(others, direction)
                 phrases = likeliest_views(phrases, self.crops.speller, pixels.shape)
             phrases = with_whole_words(reader, phrases, direction)
         phrases = with_signs(reader, [phrase for phrase in phrases if phrase.is_text])

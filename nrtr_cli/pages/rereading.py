@@ -3,8 +3,8 @@
 import math
 from itertools import permutations
 
-from nrtr_cli.arrays import Floats
-from nrtr_cli.pages.detection import Piece, joined
+from nrtr_cli.arrays import Floats, Pixels
+from nrtr_cli.pages.detection import Network, Piece, find_other_views, joined
 from nrtr_cli.pages.phrases import Phrase, PhraseReader
 from nrtr_cli.pages.signs import AMOUNT, adds_a_sign, with_room_for_signs
 from nrtr_cli.pages.strips import Strip
@@ -27,8 +27,13 @@ def is_doubtful(phrases: list[Phrase]) -> bool:
     return any(phrase.confidence < _SURE for phrase in phrases)
 
 
-def worth_reading(pieces: list[Piece]) -> list[Piece]:
-    return [piece for piece in pieces if piece.score > _FAINTEST]
+def further_views(
+    detector: Network, pixels: Pixels, views: list[Piece], read: list[Piece]
+) -> list[Piece]:
+    """Those of `views` that are still unread, and those at a larger scale."""
+    known = set(map(id, read))
+    every = views + find_other_views(detector, pixels)
+    return [piece for piece in every if piece.score > _FAINTEST and id(piece) not in known]
 
 
 def with_whole_words(
